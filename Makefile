@@ -13,7 +13,7 @@ export REPO_BRANCH ?= main
 export JUPYTER_PREFER_ENV_PATH := 1
 book refresh bench reproduce: export TQDM_DISABLE := 1
 
-.PHONY: book test test-chapters test-browser test-firefox test-versions check-links lab refresh diff pdf bench reproduce clean
+.PHONY: book test test-chapters test-browser test-firefox test-versions check-links lab refresh diff pdf bench reproduce handouts marks clean
 
 book: $(BOOK_INSTALLED)
 	$(BIN)/python scripts/build.py
@@ -58,6 +58,12 @@ bench: $(INSTALLED)
 
 reproduce: $(INSTALLED)
 	PYTHONPATH=tests $(BIN)/python tests/reproduce $(EXPERIMENTS)
+
+handouts: $(INSTALLED)
+	$(BIN)/python -m book.course.assignment handouts "$(or $(ROSTER),$(error Name the class list: make handouts ROSTER=roster.csv))"
+
+marks: $(INSTALLED)
+	$(BIN)/python -m book.course.assignment marks "$(or $(SUBMISSIONS),$(error Name their folder: make marks SUBMISSIONS=submissions))"
 
 clean:
 	rm -rf _build

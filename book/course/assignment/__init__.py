@@ -1,0 +1,1 @@
+"""The marked assignment. `book/course/assignment.md` says how to set and mark it."""

@@ -1,0 +1,88 @@
+"""Reads the class list."""
+
+import csv
+import hashlib
+import io
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+# Headings without their case, spaces and punctuation. The first that is there is used.
+ID = ["id", "studentid", "sid", "idnumber", "studentnumber", "orgdefinedid", "username"]
+EMAIL = ["email", "emailaddress"]
+NAME = ["name", "fullname", "student", "studentname"]
+FIRST, LAST = ["firstname", "givenname"], ["lastname", "surname", "familyname"]
+LOGIN = ["username", "sisloginid", "login"]
+WINDOWS_DEVICE = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
+
+
+def plain(text: str) -> str:
+    """Letter case and spaces do not make another id."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+@dataclass(frozen=True)
+class Student:
+    id: str
+    name: str = ""
+    email: str = ""
+    login: str = ""
+
+    @property
+    def folder(self) -> str:
+        """The id, if that is safe as a file name. Otherwise a name made from it."""
+        id_ = plain(self.id)
+        safe = re.sub(r"[^a-z0-9@._-]+", "-", id_)[:60].strip("._-")
+        if safe == id_ and not re.fullmatch(WINDOWS_DEVICE, safe):
+            return safe
+        return f"{hashlib.sha256(id_.encode()).hexdigest()[:8]}-{safe}".rstrip("-")
+
+
+def decoded(path: Path) -> str:
+    """Whichever of its three encodings Excel saved."""
+    data = path.read_bytes()
+    if data.startswith(b"PK\x03\x04"):
+        raise ValueError(f"{path} is a workbook. Save it as a CSV file.")
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def read(path: Path) -> tuple[list[Student], list[str]]:
+    """The students, and notes for the teacher on how the file was read."""
+    # Not `read_table`, which would turn the id 007 into a number.
+    text = decoded(path)
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
+    headings = next(rows, [])
+    places = {re.sub(r"[\W_]", "", h.casefold()): k for k, h in enumerate(headings)}
+
+    def place(names: list[str]) -> int | None:
+        return next((places[name] for name in names if name in places), None)
+
+    if (of_id := place(ID + EMAIL)) is None:
+        raise ValueError(f"{path} needs a column headed 'id'. It has {headings}.")
+    students: dict[str, Student] = {}
+    notes = [f"The ids are from the column {headings[of_id]!r}."]
+    for row in rows:
+        cells = {k: cell.strip() for k, cell in enumerate(row)}
+        id_, name, first, last, email, login = (
+            cells.get(place(names), "")
+            for names in (ID + EMAIL, NAME, FIRST, LAST, EMAIL, LOGIN)
+        )
+        student = Student(id_, name or f"{first} {last}".strip(), email, login)
+        line = f"Line {rows.line_num}"
+        if not id_:
+            if any(cells.values()):
+                notes.append(f"{line} has no id, and gets no hand-out: {row}")
+        elif (twin := students.setdefault(student.folder, student)) is not student:
+            if plain(twin.name + twin.email) != plain(student.name + student.email):
+                raise ValueError(f"{line} of {path} gives {id_!r} to a second person.")
+            notes.append(f"{line} repeats {id_!r}, who gets one hand-out.")
+    if not students:
+        raise ValueError(f"{path} lists no students.")
+    return list(students.values()), notes
