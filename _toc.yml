@@ -61,3 +61,4 @@ parts:
       - file: book/calibration
       - file: book/speed
       - file: book/teachers
+      - file: book/course/assignment

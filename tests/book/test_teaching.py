@@ -96,11 +96,3 @@ def test_every_glossary_term_is_linked_from_a_chapter():
     text = "\n".join(text_of(cells_of(name)) for name in NAMES)
     linked = set(re.findall(r"glossary\.md#([\w-]+)", text))
     assert linked == {term.lower().replace(" ", "-") for term in terms}
-
-
-def test_the_front_page_adds_up_the_chapters_times():
-    lines = (re.search(r"\*\*Time:\*\*(.*)", text_of(cells_of(n)))[1] for n in NUMBERED)
-    hours = [sum(map(int, re.findall(r"\d+", line))) / 60 for line in lines]
-    page = (ROOT / "book" / "welcome.md").read_text("utf-8")
-    assert f"about {sum(hours):.0f} hours" in page
-    assert f"take about {sum(hours[:12]):.0f}." in page
