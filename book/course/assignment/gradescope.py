@@ -27,7 +27,9 @@ def main(autograder: Path) -> None:
             config = AutograderConfig(
                 {"show_hidden": True, "force_public_test_summary": False}
             )
-            scores = marking.score(marked.answers, own.key)
+            tests = sorted(autograder.glob("source/tests/*.py"))
+            sources = [test.read_text("utf-8") for test in tests]
+            scores = marking.score(marked.answers, own.key, sources)
             scores.set_output("\n".join(marked.notes) or "Every answer was found.")
             results = scores.to_gradescope_dict(config)
     results |= {"output_format": "text", "stdout_visibility": "hidden"}

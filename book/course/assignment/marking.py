@@ -36,8 +36,11 @@ def otter_test(question: str) -> str:
     return head + "".join(cases)
 
 
-def score(answers: dict[str, list[str]], key: dict) -> GradingResults:
-    tests = [ExceptionTestFile.from_string(otter_test(question)) for question in MARKS]
+def score(
+    answers: dict[str, list[str]], key: dict, sources: list[str] | None = None
+) -> GradingResults:
+    """Runs otter's tests, here and not in the student's kernel."""
+    tests = list(map(ExceptionTestFile.from_string, sources or map(otter_test, MARKS)))
     for test in tests:
         test.run({"answers": answers, "key": key})
     return GradingResults(tests)
@@ -74,8 +77,8 @@ def mark(
         return Marked(notes=["No submission was found."])
     if len(notebooks) != 1:
         names = ", ".join(path.name for path in notebooks or files)
-        problem = "there is more than one notebook" if notebooks else "no notebook"
-        return Marked(notes=[f"Not marked: {problem}, among {names}."])
+        problem = "more than one notebook" if notebooks else "no notebook"
+        return Marked(notes=[f"Not marked: there is {problem} among {names}."])
     try:
         notebook = nbformat.reader.reads(notebooks[0].read_text("utf-8-sig"))
         cells = [(cell.cell_type, "".join(cell.source)) for cell in notebook.cells]

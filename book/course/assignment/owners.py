@@ -9,17 +9,17 @@ from .roster import Student, plain
 
 # What each system puts before the name that the student chose, which is not trusted.
 PREFIXES = [
+    r"([^_]+)_(?:late_)?(\d+)_\d+_(?!attempt_)",  # Canvas: the name, and a number
+    r"\d+-\d+ - (.+?) - ",  # Brightspace: the full name
     r"(.+?)_\d+_assignsubmission_",  # Moodle: the full name
     r".*?_([^_]+)_attempt_\d{4}-\d\d-\d\d",  # Blackboard: the username
-    r"\d+-\d+ - (.+?) - ",  # Brightspace: the full name
-    r"([^_]+)_(?:late_)?(\d+)_\d+_",  # Canvas: the name, and its own id
 ]
 
 
-def letters(name: str) -> str:
-    """A name's letters, sorted: "Lee, Zoë" is also Zoe Lee and leezoe."""
-    parts = unicodedata.normalize("NFKD", name.casefold())
-    return "".join(sorted(filter(str.isalpha, parts)))
+def words(name: str) -> list[str]:
+    """Without case, punctuation or accents."""
+    parts = unicodedata.normalize("NFKD", name.casefold().replace(",", " ")).split()
+    return ["".join(filter(str.isalpha, part)) for part in parts]
 
 
 def is_handle(label: str, student: Student) -> bool:
@@ -35,7 +35,10 @@ def is_short_for(label: str, student: Student) -> bool:
 
 
 def is_name(label: str, student: Student) -> bool:
-    return letters(label) == letters(student.name) != ""
+    """With the surname first or last: "Lee, Zoë" is also Zoe Lee and leezoe."""
+    name, given = words(student.name), "".join(words(label))
+    orders = ("".join(name[k:] + name[:k]) for k in range(len(name)))
+    return bool(given) and given in orders
 
 
 def find(
@@ -52,15 +55,15 @@ def find(
 def of_file(path: PurePath, students: list[Student]) -> Student | None:
     """By the top of its path in the submissions' folder."""
     top = path.parts[0] if len(path.parts) > 1 else path.stem
-    for prefix in PREFIXES:
-        if match := re.match(prefix, top, re.IGNORECASE):
-            labels = [label for label in match.groups() if not label.isdigit()]
-            # Canvas's number need not be the roster's id, so it only settles a tie.
-            named = [s for s in students if any(is_name(x, s) for x in labels)]
-            if len(named) == 1:
-                return named[0]
-            return find([*match.groups()], named or students, is_handle, is_short_for)
-    return find([top], students, is_handle, is_short_for, is_name)
+    matches = filter(None, (re.match(each, top, re.IGNORECASE) for each in PREFIXES))
+    # Any longer match reaches into the part that the student chose.
+    prefix = min(matches, key=re.Match.end, default=None)
+    label, *number = prefix.groups() if prefix else [top]
+    if owner := find([label], students, is_handle, is_short_for, is_name):
+        return owner
+    # Canvas's number need not be the roster's id, so a name must not contradict it.
+    possible = [s for s in students if not s.name or is_name(label, s)]
+    return find(number, possible, is_handle)
 
 
 def on_gradescope(metadata: dict, students: list[Student]) -> Student | None:

@@ -50,7 +50,7 @@ def candidate(random: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
     # counting distinct values does not tell them apart.
     stepped = standard(random.choice(random.normal(size=n_levels), ROWS))
     flag, *coins = random.integers(2, size=(3, ROWS))
-    target = original + 0.9 * (smooth + stepped) + 0.9 * flag
+    target = original + 0.9 * (smooth + stepped) + flag
     target += 1.5 * unrecorded + 0.7 * chance
     measured = {
         "leak": random.choice([-1, 1]) * (standard(target) + 0.12 * late),
