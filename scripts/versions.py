@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import like_binder
 from numpy.lib.introspect import opt_func_info
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -63,6 +64,10 @@ def newest() -> None:
     test_in(folder_for("newest"), "3.15")
 
 
+def binder() -> None:
+    like_binder.check(ROOT, folder_for("binder"))
+
+
 def processor() -> None:
     """The stored outputs hold on a processor with no AVX."""
     targets = (t for by_type in opt_func_info().values() for t in by_type.values())
@@ -101,7 +106,7 @@ def wheels() -> None:
 
 
 if __name__ == "__main__":
-    checks = {f.__name__: f for f in (wheels, processor, oldest, colab, newest)}
+    checks = {f.__name__: f for f in (wheels, processor, oldest, colab, newest, binder)}
     for name in sys.argv[1:] or checks:
         print(f"== {name}", flush=True)
         checks[name]()
