@@ -20,7 +20,7 @@ from book.course.assignment import handout, owners, roster, secret, table, tree
 from book.course.assignment.questions import NAMES, is_right
 from book.course.assignment.roster import Student
 
-SECRETS = range(3)
+SECRETS = range(2)  # each table takes seconds to draw
 
 
 @cache

@@ -80,8 +80,8 @@ def error(X: pd.DataFrame, y: pd.Series, groups: np.ndarray | None = None) -> fl
 def clear_errors(table: pd.DataFrame, patient: np.ndarray) -> dict[str, float] | None:
     """The two errors that the sheet asks for, or None unless every fault is plain.
 
-    Each test has a margin, so that a student's other seeds find the same features.
-    The cheap tests come first.
+    Each test has a margin, for a student's other machine or seed. The cheap tests
+    come first.
     """
     X, y = table.drop(columns=["leak", TARGET]), table[TARGET]
     if (X[TRAITS].nunique() != patient.max() + 1).any():
@@ -94,14 +94,16 @@ def clear_errors(table: pd.DataFrame, patient: np.ndarray) -> dict[str, float] |
     by_row, by_patient = error(X, y), error(X, y, patient)
     if not 1.25 * by_row < by_patient < 0.9 * y.var():
         return None
-    report = audit(RandomForestRegressor(**FOREST), X, y)
-    q = report.table["q_value"]
-    if (
-        not any(trait in report.folds for trait in TRAITS)
-        or q[["flag", "smooth", "stepped"]].max() > 0.005
-        or q[["noise", *COINS, *TRAITS]].min() < 0.25
-    ):
-        return None
+    # A student may leave the folds to the audit, or group by either feature.
+    for groups in (None, *(X[trait] for trait in TRAITS)):
+        report = audit(RandomForestRegressor(**FOREST), X, y, groups=groups)
+        q = report.table["q_value"]
+        if (
+            (groups is None and not any(trait in report.folds for trait in TRAITS))
+            or q[["flag", "smooth", "stepped"]].max() > 0.01
+            or q[["noise", *COINS, *TRAITS]].min() < 0.1
+        ):
+            return None
     return {"error_by_row": by_row, "error_by_patient": by_patient}
 
 
