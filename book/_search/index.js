@@ -1,12 +1,9 @@
 // What MiniSearch indexes, and what it is asked. It does the matching and the scoring.
 // `Stemmer` and `stopwords` are Sphinx's, from language_data.js.
-// `pairs` are neighbouring words of a heading. `names` match only as the whole search.
-const FIELD_BOOSTS = { title: 3, synonyms: 1.2, linkedAs: 0.7, page: 1, text: 1, pairs: 0.7, names: 20 };
-const BM25 = { k: 1.2, b: 0.6, d: 0.5 };
+// `names` match only as the whole search.
+const FIELD_BOOSTS = { title: 3, synonyms: 1.2, linkedAs: 0.7, page: 1, text: 1, names: 20 };
 // Of the best score. Below it, a section shares only a common word with the search.
 const WEAKEST = 0.01;
-// For a section that has a search of several words exactly, such as a pasted message.
-const WORD_FOR_WORD = 2;
 // Each further result from one page counts for this much of the one before.
 const SAME_PAGE = 0.75;
 // Sphinx's stop words lack those that a question is made of.
@@ -24,7 +21,6 @@ const wordsIn = (text) => text.match(WORD) ?? [];
 const plain = (word) => word.toLowerCase().replace(/['’]s$|['’_-]/g, "").replace(/^\d$/, (digit) => DIGITS[digit]);
 const letters = (word) => [...plain(word)].sort().join("");
 const byScore = (a, b) => b.score - a.score;
-const pairsOf = (terms) => terms.slice(1).map((term, i) => `${terms[i]} ${term}`);
 
 function sectionSearch(sections) {
   const stemmer = new Stemmer();
@@ -53,7 +49,6 @@ function sectionSearch(sections) {
       linkedAs: linkedAs.flatMap(terms),
       page: terms(page),
       text: terms(text),
-      pairs: [...new Set([title, ...names, ...linkedAs].map(parts).flatMap(pairsOf))],
       names: names.map(phrase),
     };
   }
@@ -93,13 +88,11 @@ function sectionSearch(sections) {
   return function search(typed) {
     const query = typed.replace(WORD, respelt);
     const wanted = new Set(terms(query));
-    const asked = [...wanted, ...pairsOf(parts(query)), phrase(query)].join("\n");
-    const isQuoted = ({ title, text }) => query.includes(" ") && plain(`${title} ${text}`).includes(plain(query));
+    const asked = [...wanted, phrase(query)].join("\n");
     const hits = index.search(asked, {
       boost: FIELD_BOOSTS,
-      bm25: BM25,
       boostTerm: (term) => Math.max(...term.split(" ").map(rarity)),
-      boostDocument: remembered((id) => sections[id].weight * (isQuoted(sections[id]) ? WORD_FOR_WORD : 1)),
+      boostDocument: (id) => sections[id].weight,
       fuzzy: (term) => /^[a-z]{5,}$/.test(term) && 1,
       weights: { fuzzy: 0.3 },
     });
