@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -29,14 +29,9 @@ REPLIES = {
     "undefined": "With these inputs, this has no answer.",
 }
 DECIMAL = r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
+DASH = "[\u2010-\u2015\u2212]"  # what a keyboard or a word processor makes of a minus
 EXPONENT = r"e([+-]?[0-9]{1,3})"
 NUMBER = re.compile(rf"([+-]?) *{DECIMAL}(?:{EXPONENT}| */ *{DECIMAL})? *(%?)")
-
-
-class Number(NamedTuple):
-    value: float
-    step: float  # one in its last digit, or zero for a fraction
-    digits: int  # significant ones
 
 
 @dataclass(frozen=True)
@@ -94,8 +89,8 @@ class Question:
             return right if digits >= FEWEST_DIGITS else REPLIES["rough"]
         if digits >= FEWEST_DIGITS and gap(self.right) < 0.999 * step:
             return REPLIES["close"]  # as if cut short
-        is_share = self.within < self.right < 1 and "%" not in text
-        if is_share and value > 1 and self._to_number(f"{text}%") == right:
+        is_share = self.within < abs(self.right) <= 1 and "%" not in text
+        if is_share and abs(value) > 1 and self._to_number(f"{text}%") == right:
             return REPLIES["percent"]
         return REPLIES["wrong"]
 
@@ -132,9 +127,13 @@ def question(
     return Question(name, label, right, slips, [], within)
 
 
-def read_number(text: str) -> Number | None:
-    """A fraction, decimal or percentage, and how finely it was written."""
-    if not (match := NUMBER.fullmatch(text.replace("−", "-").replace(",", "."))):
+def read_number(text: str) -> tuple[float, float, int] | None:
+    """A fraction, decimal or percentage, and how finely it was written.
+
+    That is its value, one in its last digit, and its count of significant digits. For a
+    fraction, the last two are zero.
+    """
+    if not (match := NUMBER.fullmatch(re.sub(DASH, "-", text).replace(",", "."))):
         return None
     sign, top, exponent, bottom, percent = match.groups()
     power = int(exponent or 0) - 2 * len(percent)
@@ -142,9 +141,9 @@ def read_number(text: str) -> Number | None:
     if not math.isfinite(value):
         return None
     if bottom:
-        return Number(value / float(bottom), 0, 0) if float(bottom) else None
+        return (value / float(bottom), 0, 0) if float(bottom) else None
     step = float(f"1e{power - len(top.partition('.')[2])}")
-    return Number(value, step, len(top.replace(".", "").lstrip("0")))
+    return value, step, len(top.replace(".", "").lstrip("0"))
 
 
 def _as_text(answer: Any) -> str:

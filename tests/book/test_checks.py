@@ -50,6 +50,14 @@ def test_the_right_answer_passes(asked):
     assert {asked.reply(answer)[0] for answer in written(asked.right)} == {"✓"}
 
 
+@pytest.mark.parametrize("asked", [q for q in QUESTIONS if not q.values[0].options])
+def test_a_dash_is_a_minus_and_a_percentage_without_its_sign_gets_a_hint(asked):
+    assert asked.reply(f"{asked.right:.5e}".replace("-", "–"))[0] == "✓"
+    if max(asked.within, 0.01) < abs(asked.right) <= 1:
+        hints = (REPLIES["percent"], *asked.slips)
+        assert asked.reply(f"{100 * asked.right:.4g}").endswith(hints)
+
+
 @pytest.mark.parametrize("asked", QUESTIONS)
 def test_each_slip_gets_its_own_hint(asked):
     for hint, slip in asked.slips.items():

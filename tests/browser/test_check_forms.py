@@ -1,6 +1,7 @@
 """The form under an exercise, as a reader meets it. It must reply as Python does."""
 
 import json
+from html import escape
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -22,6 +23,9 @@ ODD = [
     "0",
     "1",
     "−1",
+    "–1",
+    "1e–1",
+    "100",
     "0.",
     "<b>",
 ]
@@ -45,7 +49,7 @@ def attempts(asked):
             f"{value:.{places}f}",
             f"{100 * value:.{places}f}",
             f" {100 * value:.{places}f} %".replace(".", ","),
-            f"{value:.{places}E}",
+            f"{value:.{places}E}".replace("-", "–"),
             f"{48 * value:.{places}f} / 48",
         ]
     ]
@@ -89,6 +93,28 @@ def test_a_reader_can_answer_by_keyboard_on_a_phone(open_page, theme):
     assert faults.violations_count == 0, faults.generate_report()
     page.emulate_media(media="print")
     expect(page.locator("fi-check:visible")).to_have_count(0)
+
+
+def test_answers_survive_a_reload_each_in_its_own_form(open_page):
+    page = open_page(SITE / "notebooks" / "01-gini.html")
+    first, second, third = page.locator("fi-check").all()
+    first.get_by_role("textbox").first.fill("5/8")
+    second.get_by_role("radio").last.check()
+    page.reload()
+    expect(first.get_by_role("textbox").first).to_have_value("5/8")
+    expect(second.get_by_role("radio").last).to_be_checked()
+    expect(third.get_by_role("textbox").first).to_have_value("")
+
+
+def test_a_form_works_where_nothing_can_be_stored(open_page, tmp_path):
+    form = escape(forms_of("01")[0])
+    alone = tmp_path / "sandbox.html"
+    frame = f'<iframe sandbox="allow-scripts allow-forms" srcdoc="{form}"></iframe>'
+    alone.write_text(f"\ufeff{frame}", "utf-8")
+    inside = open_page(alone).frame_locator("iframe")
+    inside.get_by_role("textbox").first.fill("5/8")
+    inside.get_by_role("button").click()
+    expect(inside.get_by_role("status").first).to_contain_text(REPLIES["right"])
 
 
 def test_no_hint_is_in_the_search_index_or_a_pages_source():

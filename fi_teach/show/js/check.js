@@ -19,7 +19,7 @@ if (!customElements.get("fi-check")) {
   const NUMBER = /^([+-]?) *(\d+(?:\.\d*)?|\.\d+)(?:e([+-]?\d{1,3})| *\/ *(\d+(?:\.\d*)?|\.\d+))? *(%?)$/;
 
   const readNumber = (text) => {
-    const match = NUMBER.exec(text.replaceAll("−", "-").replaceAll(",", "."));
+    const match = NUMBER.exec(text.replace(/[\u2010-\u2015\u2212]/g, "-").replaceAll(",", "."));
     if (!match) return null;
     const [, sign, top, exponent, bottom, percent] = match;
     const power = Number(exponent ?? 0) - 2 * percent.length;
@@ -46,8 +46,8 @@ if (!customElements.get("fi-check")) {
     if (hint) return `${say[gap(right) <= step / 2 + ZERO ? "rough or slip" : "slip"]} ${hint}`;
     if (fits(right, step / 2)) return digits >= FEWEST_DIGITS ? yes : say.rough;
     if (digits >= FEWEST_DIGITS && gap(right) < 0.999 * step) return say.close;
-    const isShare = within < right && right < 1 && !text.includes("%");
-    return isShare && value > 1 && toNumber(question, `${text}%`, say) === yes ? say.percent : say.wrong;
+    const isShare = within < Math.abs(right) && Math.abs(right) <= 1 && !text.includes("%");
+    return isShare && Math.abs(value) > 1 && toNumber(question, `${text}%`, say) === yes ? say.percent : say.wrong;
   };
 
   const reply = (question, answer, say) => {
@@ -70,6 +70,18 @@ if (!customElements.get("fi-check")) {
     const radio = (value) => make("label", {}, make("input", { type: "radio", name, value }), value);
     if (options.length) return make("fieldset", {}, make("legend", {}, ...words(label)), ...options.map(radio));
     return make("label", {}, ...words(label), make("input", { type: "text", name, autocomplete: "off", spellcheck: false }));
+  };
+
+  const digest = (text) => [...text].reduce((hash, letter) => (Math.imul(hash, 31) + letter.codePointAt(0)) | 0, 0);
+
+  // Answers are kept under a digest of the questions, so other inputs start afresh.
+  // A browser may refuse storage, and then the form just forgets.
+  const keep = (form, key) => {
+    const quietly = (act) => { try { act(); } catch {} };
+    form.addEventListener("input", () => quietly(() => localStorage.setItem(key, JSON.stringify([...new FormData(form)]))));
+    quietly(() => {
+      for (const [name, value] of JSON.parse(localStorage.getItem(key)) ?? []) form.elements.namedItem(name).value = value;
+    });
   };
 
   customElements.define("fi-check", class extends HTMLElement {
@@ -98,6 +110,7 @@ if (!customElements.get("fi-check")) {
       };
       const form = make("form", { onsubmit, onkeydown }, ...parts, button);
       for (const control of form.elements) control.dataset.lmSuppressShortcuts = true;
+      keep(form, `fi-check ${digest(this.dataset.key)}`);
       if (!this.querySelector("form")) this.append(make("style", {}, STYLE), form);
     }
   });
