@@ -1,8 +1,8 @@
 """Gives each figure a second picture, on the dark theme's paper.
 
-A CSS filter can only invert, which turns a banana brown. Here each colour is taken as a
-mix of white, black and a pure hue: white becomes paper, black becomes ink, and the hue
-stays.
+A CSS filter can only invert, which turns a banana brown. Here a colour keeps its hue,
+and gets the contrast with the dark paper that it had with white. So text on a tint is
+as legible as it was. A vivid colour is never dimmed.
 """
 
 import re
@@ -18,7 +18,10 @@ from sphinx.application import Sphinx
 DESIGN = Path(__file__).parent.parent / "_static" / "design.css"
 FIGURE = re.compile(r'<img ([^>]*)src="([./]*_images/)([^"/]+)\.png"([^>]*)>')
 LEVELS = 33  # of each channel, in the table of colours
-LUMINANCE = np.array([[0.21], [0.72], [0.07]])  # of red, green and blue
+LUMINANCE = np.array([[0.2126], [0.7152], [0.0722]])  # of red, green and blue
+# From the gap between a tint's channels to that between a full colour's.
+VIVID = [0.42, 0.58]
+BRIGHTEST_HUE = 0.36  # six times the paper's brightness
 
 
 def dark_theme(name: str) -> np.ndarray:
@@ -27,18 +30,29 @@ def dark_theme(name: str) -> np.ndarray:
     return np.array(ImageColor.getrgb(color)) / 255
 
 
+def brightness(colors: np.ndarray) -> np.ndarray:
+    """WCAG's luminance and its offset. A contrast is the ratio of two of these."""
+    linear = np.where(
+        colors < 0.04045, colors / 12.92, ((colors + 0.055) / 1.055) ** 2.4
+    )
+    return linear @ LUMINANCE + 0.05
+
+
 @cache
 def recoloring() -> ImageFilter.Color3DLUT:
     blue, green, red = np.indices([LEVELS] * 3).reshape(3, -1) / (LEVELS - 1)
     colors = np.column_stack([red, green, blue])
-    white = colors.min(axis=1, keepdims=True)
-    black = 1 - colors.max(axis=1, keepdims=True)
-    hue = colors - white
-    # A red, indigo or pink needs lifting off the paper. A green would turn to neon.
-    lift = (1 - hue @ LUMINANCE) ** 3
-    greys = white * dark_theme("paper") + black * lift * dark_theme("ink")
-    dark = hue * (1 + white * lift) + greys
-    return ImageFilter.Color3DLUT(LEVELS, dark.astype(np.float32))
+    paper, ink = dark_theme("paper"), dark_theme("ink")
+    own, chroma = brightness(colors), np.ptp(colors, axis=1, keepdims=True)
+    # Only a grey may be as bright as the ink. An indigo would lose its hue.
+    most = np.interp(chroma, [0.1, 0.35], [brightness(ink).item(), BRIGHTEST_HUE])
+    wanted = np.minimum(brightness(paper) * 1.05 / own, most)
+    wanted += np.interp(chroma, VIVID, [0, 1]) * np.maximum(own - wanted, 0)
+    # Add grey, or take it away, in ever smaller steps until the brightness is right.
+    dark = colors + (1 - chroma) * (paper - paper.mean())
+    for step in 0.5 ** np.arange(1, 12):
+        dark += step * np.sign(wanted - brightness(dark.clip(0, 1)))
+    return ImageFilter.Color3DLUT(LEVELS, dark.clip(0, 1).astype(np.float32))
 
 
 def on_dark(figure: Image.Image) -> Image.Image:

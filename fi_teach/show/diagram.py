@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import graphviz
-import matplotlib
 import numpy as np
+from matplotlib import get_data_path
 from matplotlib.colors import to_hex, to_rgb
 
 from fi_teach._engine.palette import COLORS
 from fi_teach._engine.tables import short
 from fi_teach.nodes import node_table
-from fi_teach.show.figures import Picture
+from fi_teach.show.figures import DPI, FONT, FONTS, POINTS, Picture
 from fi_teach.show.text import count
 
 MOST_CLASSES_LISTED = 4
@@ -41,16 +41,14 @@ class Diagram(Picture):
                 "Drawing a tree needs pygraphviz, which has no wheels for Windows on "
                 "ARM. The diagram's `source` is DOT text that any Graphviz can draw."
             )
-        # The bundled Graphviz has no fonts, so it gets matplotlib's. A process of its
+        # The bundled Graphviz has no fonts, so it gets the charts'. A process of its
         # own keeps that setting, and Fontconfig's warnings, out of the notebook.
-        fonts = Path(matplotlib.get_data_path(), "fonts", "ttf")
+        fonts = FONTS, Path(get_data_path(), "fonts", "ttf")
         with tempfile.TemporaryDirectory() as folder:
+            tags = "".join(f"<dir>{escape(str(each))}</dir>" for each in fonts)
+            tags += f"<cachedir>{escape(folder)}</cachedir>"
             config = Path(folder, "fonts.conf")
-            config.write_text(
-                f"<fontconfig><dir>{escape(str(fonts))}</dir>"
-                f"<cachedir>{escape(folder)}</cachedir></fontconfig>",
-                encoding="utf-8",
-            )
+            config.write_text(f"<fontconfig>{tags}</fontconfig>", encoding="utf-8")
             return subprocess.run(
                 [sys.executable, "-c", DOT_TO_PNG],
                 input=self.source.encode(),
@@ -78,8 +76,7 @@ def tree(
     """
     nodes = node_table(model, feature_names)
     classes = getattr(model, "classes_", None) if class_names is None else class_names
-    n_classes = len(getattr(model, "classes_", []))
-    if class_names is not None and len(class_names) != n_classes:
+    if classes is not None and len(classes) != len(getattr(model, "classes_", [])):
         raise ValueError("class_names must have one name for each class of the tree.")
     if max_depth is not None and max_depth < 0:
         raise ValueError("max_depth must not be negative.")
@@ -88,9 +85,9 @@ def tree(
         max_depth = max(d for d in range(5) if (splits_above < d).sum() < 6)
     shown = nodes[nodes["depth"] <= max_depth]
 
-    font = {"fontname": "DejaVu Sans", "fontsize": "13", "fontcolor": COLORS["ink"]}
+    font = {"fontname": f"{FONT},DejaVu Sans", "fontsize": str(POINTS)}
     graph = graphviz.Digraph(
-        graph_attr={"dpi": "160", "nodesep": "0.2", "ranksep": "0.25", "pad": "0.15"},
+        graph_attr={"dpi": str(DPI), "nodesep": "0.12", "ranksep": "0.2"},
         node_attr={"shape": "box", "style": "filled,rounded", "margin": "0.06", **font},
         edge_attr={"color": COLORS["neutral"], "arrowsize": "0.7", **font},
     )
@@ -105,7 +102,7 @@ def tree(
         lines = [escape(line).replace("\\", "\\\\") for line in words]
         lines[is_split] = f"<B>{lines[is_split]}</B>"
         rows = "".join(f"<TR><TD>{line}</TD></TR>" for line in lines)
-        label = f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1">{rows}</TABLE>'
+        label = f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0">{rows}</TABLE>'
         border = COLORS["ink" if is_split else "neutral"]
         graph.node(str(node.Index), f"<{label}>", fillcolor=_fill(node), color=border)
         if is_split and not is_last:
@@ -125,8 +122,9 @@ def heading(node: Any) -> str:
         return f"{short(node.feature, 40)} is among some categories?"
     if np.isinf(node.threshold):
         return f"{short(node.feature, 40)} is missing?"
-    # Seven digits are all that a tree tells apart.
-    cut = np.format_float_positional(node.threshold, 7, fractional=False, trim="-")
+    # Four decimals, or four digits of a small number. A tree tells apart only seven.
+    near = format(node.threshold, ".4f" if abs(node.threshold) > 1 else ".4g")
+    cut = np.format_float_positional(float(near), 7, fractional=False, trim="-")
     return f"{short(node.feature, 40)} ≤ {cut}?"
 
 
@@ -143,16 +141,12 @@ def _amount(value: float) -> str:
 
 
 def _facts(node: Any, criterion: Any, classes: Any) -> list[str]:
-    rows = count(node.rows, "row")
-    if not np.isclose(node.weight, node.rows):
-        rows += f", weight {node.weight:.6g}"
+    sizes = [count(node.rows, "row")]
+    sizes += [f"weight {node.weight:.6g}"] * (not np.isclose(node.weight, node.rows))
+    sizes[-1] += f" ({100 * node.share:.4g}%)"
     impurity = {"gini": "Gini", "squared_error": "variance"}.get(criterion, criterion)
-    lines = [
-        f"{rows} ({100 * node.share:.4g}%)",
-        *_contents(node.value, classes),
-        f"{impurity} {_amount(node.impurity)}",
-    ]
-    return lines + [f"importance {_amount(node.importance)}"] * (node.left >= 0)
+    lines = [*_contents(node.value, classes), f"{impurity} {_amount(node.impurity)}"]
+    return sizes + lines + [f"importance {_amount(node.importance)}"] * (node.left >= 0)
 
 
 def _contents(value: np.ndarray, classes: Any) -> list[str]:
@@ -164,7 +158,7 @@ def _contents(value: np.ndarray, classes: Any) -> list[str]:
     largest = np.sort(np.argsort(-weights, kind="stable")[:MOST_CLASSES_LISTED])
     listed = [f"{short(classes[k], 14)}: {weights[k]:.6g}" for k in largest]
     listed += ["other classes"] * (len(weights) > MOST_CLASSES_LISTED)
-    return [", ".join(listed[i : i + 2]) for i in range(0, len(listed), 2)]
+    return [", ".join(listed)] if len(listed) == 2 else listed
 
 
 def _fill(node: Any) -> str:
@@ -173,4 +167,4 @@ def _fill(node: Any) -> str:
         return "#F1F4F7"
     second = node.value[0, 1] / node.weight
     color = np.array(to_rgb(COLORS["second class" if second > 0.5 else "first class"]))
-    return to_hex(1 - (1 - color) * abs(2 * second - 1) * 0.55)
+    return to_hex(1 - (1 - color) * abs(2 * second - 1) * 0.45)

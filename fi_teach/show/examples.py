@@ -46,7 +46,7 @@ def _banana(ax: Any, x: float, y: float) -> None:
 def _apple(ax: Any, x: float, y: float) -> None:
     ax.plot([x, x + 0.04], [y + 0.15, y + 0.38], color="#5B3A1A", lw=2, zorder=1)
     for side in (-0.11, 0.11):
-        half = Ellipse((x + side, y - 0.05), 0.46, 0.6, color="#B2182B", zorder=2)
+        half = Ellipse((x + side, y - 0.05), 0.46, 0.6, color="#D9303E", zorder=2)
         ax.add_patch(half)
     ax.add_patch(Ellipse((x + 0.16, y + 0.33), 0.22, 0.1, angle=25, color="#4D9221"))
 
@@ -58,7 +58,7 @@ def cuts(
 
     ``scans`` maps a feature's name to its ``scan_splits`` table. ``y`` has two classes.
     """
-    height = 0.8 + 1.6 * len(scans)
+    height = 0.6 + 1.9 * len(scans)
     chart, axes = canvas(title, height=height, nrows=len(scans), squeeze=False)
     # No cut of two classes can beat a half by Gini, so two such figures share a scale.
     tallest = max(0.5, *(scan["decrease"].max() for scan in scans.values()))
@@ -73,7 +73,7 @@ def cuts(
         is_best = np.isclose(scan["decrease"], scan["decrease"].max())
         colors = np.where(is_best, COLORS["mdi"], COLORS["neutral"])
         drawn = ax.bar(scan["n_left"], scan["decrease"], width=0.3, color=colors)
-        ax.bar_label(drawn, fmt="{:.3f}", padding=2, size=8.5)
+        ax.bar_label(drawn, fmt="{:.3f}", padding=2)
         ax.vlines(scan["n_left"], -0.4 * tallest, 0, color=colors, ls=":", lw=1)
         ax.set_xticks(np.arange(len(y)) + 0.5, X[name].to_numpy()[order])
         ax.set(xlim=(0, len(y)), ylim=(-0.4 * tallest, 1.25 * tallest), yticks=[])

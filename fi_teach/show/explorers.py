@@ -4,6 +4,7 @@ Each script in ``js/`` is given its data by `frame`. From chapter 8 on, a chapte
 gathers that data itself, in the cell that shows the figure.
 """
 
+import base64
 import json
 from html import escape
 from importlib.resources import files
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from fi_teach.nodes import node_importances, node_table
 from fi_teach.show.diagram import heading
+from fi_teach.show.figures import FONTS
 from fi_teach.show.text import Output
 
 MOST_SPLITS = 15
@@ -55,7 +57,7 @@ def explore_tree(model: Any) -> Output:
     splits = splits.drop(columns="threshold").assign(
         depth=nodes["depth"], question=[heading(node) for node in nodes.itertuples()]
     )
-    prompt = "Choose a node. Its arithmetic appears, and its part of a bar lights up."
+    prompt = "Choose a node. Its arithmetic appears, and its part of a bar is marked."
     data = {"splits": splits.round(10).to_dict("records")}
     return frame("tree", prompt, data, 350 + 44 * len(splits))
 
@@ -65,16 +67,14 @@ def explore_bias(results: pd.DataFrame) -> Output:
 
     A measure has two columns, such as "MDI, real feature" and "MDI, noise feature".
     """
-    data = {
-        "results": [
-            {"values": values, "depth": depth, "scores": (row.round(3) + 0.0).to_dict()}
-            for (values, depth), row in results.iterrows()
-        ],
-    }
+    rows = [
+        {"values": values, "depth": depth, "scores": (row.round(3) + 0.0).to_dict()}
+        for (values, depth), row in results.iterrows()
+    ]
     prompt = (
         "Can the first slider alone give the real feature the lead? Can the second?"
     )
-    return frame("bias", prompt, data, 260 + 50 * results.shape[1])
+    return frame("bias", prompt, {"results": rows}, 260 + 50 * results.shape[1])
 
 
 def rounded(values: ArrayLike, digits: int = 3) -> Any:
@@ -103,6 +103,11 @@ def frame(
     names = "frame.css", "parts.js", "frame.js", *[f"{name}.js"] * (not script)
     texts = ((files("fi_teach.show") / "js" / n).read_text("utf-8") for n in names)
     style, parts, shared, script, *_ = *texts, script
+    # A sandboxed frame may not load the site's fonts, and JupyterLab has none.
+    for cut, weight in ("regular", 400), ("semibold", 600):
+        font = base64.b64encode((FONTS / f"frame-{cut}.woff2").read_bytes()).decode()
+        source = f"src: url(data:font/woff2;base64,{font})"
+        style += f"@font-face {{ font-family: Frame; font-weight: {weight}; {source} }}"
     title = f"Interactive figure: the {subject or name}"
     # With no "<" in it, a column's name cannot close the script element.
     payload = json.dumps(data).replace("<", r"\u003c")

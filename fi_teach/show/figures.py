@@ -2,22 +2,30 @@
 
 import base64
 import io
-import textwrap
+import json
 import threading
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.font_manager import FontEntry, fontManager
 from matplotlib.text import Text
+from PIL import Image, PngImagePlugin
 
 from fi_teach._engine.palette import COLORS
 from fi_teach.show.text import Digits, formatted
 
-# Narrow, so that the lettering is still legible when a phone shrinks it.
-WIDTH_INCHES, DPI, SCREEN_PIXELS_PER_INCH = 5.2, 200, 118
+# A phone gives a figure 358 pixels, so lettering of 12 points is 11.5 pixels there.
+WIDTH_INCHES, DPI, SCREEN_PIXELS_PER_INCH, POINTS = 5.2, 200, 108, 12
+FONT, FONTS = "Source Sans 3", Path(__file__).with_name("fonts")
+# At the front, so that no installed font of that name is preferred.
+for cut, weight in ("Regular", 400), ("Semibold", 700):
+    entry = FontEntry(str(FONTS / f"SourceSans3-{cut}.ttf"), name=FONT, weight=weight)
+    fontManager.ttflist.insert(0, entry)
+TITLE: dict = {"x": 0.015, "ha": "left", "size": 13.5, "weight": "bold", "wrap": True}
 #: Matplotlib changes its settings and the warning filters as it works, and puts them
 #: back. Two threads that overlap would each put back what the other had changed.
 DRAWING = threading.RLock()
@@ -40,11 +48,8 @@ class Picture:
         png = self.png()
         pixels = int.from_bytes(png[16:20])  # where a PNG's header gives its width
         width = round(min(pixels / DPI, WIDTH_INCHES) * SCREEN_PIXELS_PER_INCH)
-        image = base64.b64encode(png).decode()
-        return (
-            {"image/png": image, "text/plain": repr(self)},
-            {"image/png": {"alt": self.alt, "width": width}},
-        )
+        data = {"image/png": base64.b64encode(png).decode(), "text/plain": repr(self)}
+        return data, {"image/png": {"alt": self.alt, "width": width}}
 
     def _ipython_display_(self) -> None:
         # Otherwise pyplot's inline backend would draw a Chart in its own way.
@@ -52,52 +57,70 @@ class Picture:
 
         data, metadata = self._repr_mimebundle_()
         display(data, metadata=metadata, raw=True)
-        display(for_screen_readers(self.alt), raw=True)
-
-
-def for_screen_readers(alt: str) -> dict[str, str]:
-    """Alt text as an output of its own, since JupyterLab ignores a PNG's.
-
-    An ``<img>`` could carry it, but nbval would then compare the picture's bytes, which
-    differ between machines.
-    """
-    classes = "fi-alt tex2jax_ignore mathjax_ignore"
-    html = f'<p class="{classes}" style="{UNSEEN}">Figure: {escape(alt)}</p>'
-    return {"text/html": html, "text/plain": ""}
+        # Alt text is an output of its own, since JupyterLab ignores a PNG's. An <img>
+        # could carry it, but nbval would compare bytes that differ between machines.
+        classes = "fi-alt tex2jax_ignore mathjax_ignore"
+        html = f'<p class="{classes}" style="{UNSEEN}">Figure: {escape(self.alt)}</p>'
+        display({"text/html": html, "text/plain": ""}, raw=True)
 
 
 class Chart(Picture, Figure):
     """An ordinary matplotlib Figure: ``savefig`` and ``axes`` work as usual."""
 
     def png(self) -> bytes:
-        file = io.BytesIO()
-        self.savefig(file, format="png", dpi=DPI, metadata={"Software": None})
-        return file.getvalue()
+        return rendered(self)
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with DRAWING:
             super().savefig(*arguments, **options)
 
     def draw(self, renderer: Any) -> None:
-        # Labels are users' text: a dollar sign must not start a formula.
-        for text in self.findobj(Text):
-            text.set_parse_math(False)
+        set_type(self)
         super().draw(renderer)
 
 
-def canvas(title: str, *, height: float = 3.2, **subplots: Any) -> tuple[Chart, Any]:
+def set_type(chart: Figure) -> None:
+    """Put all text in the book's typeface, and enlarge what a phone could not show."""
+    for text in chart.findobj(Text):
+        # DejaVu comes with matplotlib, and has more alphabets.
+        text.set(family=[FONT, "DejaVu Sans"], size=max(text.get_fontsize(), POINTS))
+        # Labels are users' text: a dollar sign must not start a formula.
+        text.set_parse_math(False)
+
+
+def rendered(chart: Figure) -> bytes:
+    """A PNG that lists its text: the words, font, size in points, and box in pixels.
+
+    With that list, the book's tests can check the stored pictures for legibility.
+    """
+    with DRAWING:
+        chart.set_dpi(DPI)
+        (agg := FigureCanvasAgg(chart)).draw()
+        lettering = [
+            [t.get_text(), t.get_fontname(), t.get_fontsize(), *map(round, box.extents)]
+            for t in chart.findobj(Text)
+            if t.get_text().strip() and not t.stale  # an undrawn tick stays stale
+            for box in [Text.get_window_extent(t)]  # without an annotation's arrow
+        ]
+    (notes := PngImagePlugin.PngInfo()).add_text("Lettering", json.dumps(lettering))
+    pixels = Image.frombuffer("RGBA", agg.get_width_height(), agg.buffer_rgba())
+    # A palette of 256 colours looks the same, at under half the size.
+    pixels.convert("RGB").quantize().save(file := io.BytesIO(), "png", pnginfo=notes)
+    return file.getvalue()
+
+
+def canvas(title: str, *, height: float = 3.5, **subplots: Any) -> tuple[Chart, Any]:
     """A titled figure in the book's style, and its axes, as from ``plt.subplots``."""
-    layout = ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.06)
-    chart = Chart(figsize=(WIDTH_INCHES, height), layout=layout, facecolor="w")
+    chart = Chart(figsize=(WIDTH_INCHES, height), facecolor="w")
     FigureCanvasAgg(chart)
-    heading = textwrap.fill(title, 56)
-    chart.suptitle(heading, x=0.015, ha="left", size=10.5, weight="bold")
+    chart.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06)
+    chart.suptitle(title, **TITLE)
     chart.alt = title.rstrip(".") + "."
     axes = chart.subplots(**subplots)
     for ax in chart.axes:
         ax.spines[["top", "right"]].set_visible(False)
         ax.spines[["left", "bottom"]].set_color(COLORS["neutral"])
-        ax.tick_params(color=COLORS["neutral"], labelsize=9.5)
+        ax.tick_params(color=COLORS["neutral"])
         ax.set_axisbelow(True)
     return chart, axes
 

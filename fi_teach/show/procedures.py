@@ -10,10 +10,10 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Rectangle
 
 from fi_teach._engine.palette import COLORS
-from fi_teach.show.figures import WIDTH_INCHES, Chart, canvas, figure
+from fi_teach.show.figures import Chart, canvas, figure
 from fi_teach.show.text import formatted
 
-CELL_COLOR, CHARACTERS_ACROSS = "#F1F4F7", 72
+CELL_COLOR, CHARACTERS_ACROSS = "#F1F4F7", 62
 
 
 def procedure(
@@ -40,22 +40,20 @@ def procedure(
     moves = list(moves)
     gaps = [9 if moves else 2.5, *[2.5] * len(texts)][: len(texts) - 1]
     across = sum(w.sum() for w in widths.values()) + sum(gaps)
-    size = min(9.5, 8.6 * CHARACTERS_ACROSS / across)
     n_rows = max(map(len, texts.values()))
-    chart, ax = canvas(title, height=1.5 + (0.3 if key else 0) + 0.26 * n_rows)
-    style = {"ha": "center", "va": "center", "size": size}
+    chart, ax = canvas(title, height=1.6 + (0.4 if key else 0) + 0.27 * n_rows)
+    style = {"ha": "center", "va": "center"}
 
     left, edges = 0.0, []
     for (caption, text), gap in zip(texts.items(), [*gaps, 0], strict=True):
         width = widths[caption]
         is_marked = np.broadcast_to((marked or {}).get(caption, False), text.shape)
-        room = int((width.sum() + 2) / across * 12 * WIDTH_INCHES * 9 / size)
+        room = int((width.sum() + 2) / across * CHARACTERS_ACROSS)
         words = textwrap.fill(caption, max(room, 8))
-        heading = style | {"va": "bottom", "weight": "bold"}
-        ax.text(left + width.sum() / 2, -1.6, words, **heading)
+        ax.text(left + width.sum() / 2, -1.75, words, ha="center", weight="bold")
         for column, start in enumerate(left + width.cumsum() - width):
             middle = start + width[column] / 2
-            ax.text(middle, -1, text.columns[column], style="italic", **style)
+            ax.text(middle, -1, text.columns[column], weight="bold", **style)
             for row, cell in enumerate(text.iloc[:, column]):
                 fill = to_rgba(color, 0.4) if is_marked[row, column] else CELL_COLOR
                 corner = (start, row - 0.5)
@@ -70,6 +68,6 @@ def procedure(
     ax.set(xlim=(0, across), ylim=(n_rows - 0.4, -3.2))
     ax.axis("off")
     if key:
-        chart.supxlabel(textwrap.fill(key, 76), size=9)
+        chart.supxlabel(key, wrap=True)
     numbers = pd.concat({c: t.reset_index(drop=True) for c, t in texts.items()}, axis=1)
     return figure(chart, f"Tables, in order: {'; '.join(tables)}. {key}", numbers)

@@ -24,6 +24,27 @@ FIGURES = [
 ]
 
 
+TEXT_SIZES = """() => [...document.querySelectorAll("main *")].map((node) => {
+  const scale = node.matches("text") ? node.getScreenCTM().a : 1;
+  return scale * parseFloat(getComputedStyle(node).fontSize);
+})"""
+
+
+def fonts_drawn_with(page):
+    """What the browser really used, which shows a sign that the figure's font lacks."""
+    page.evaluate("document.fonts.ready")
+    send = page.context.new_cdp_session(page).send
+    send("DOM.enable")
+    send("CSS.enable")
+    root = send("DOM.getDocument")["root"]["nodeId"]
+    nodes = send("DOM.querySelectorAll", {"nodeId": root, "selector": "main *"})
+    return {
+        "its own" if font["isCustomFont"] else font["familyName"]
+        for node in nodes["nodeIds"]
+        for font in send("CSS.getPlatformFontsForNode", {"nodeId": node})["fonts"]
+    }
+
+
 def explorer(open_page, chapter, place=0, **options):
     page = open_page(SITE / "notebooks" / f"{chapter}.html", **options)
     frame = page.locator("iframe.fi-explorer").nth(place)
@@ -174,8 +195,11 @@ def test_a_figure_fits_a_phone_and_passes_axe(open_page, tmp_path, figure, theme
 
     alone = tmp_path / "alone.html"
     alone.write_text("\ufeff" + frame.owner.get_attribute("srcdoc"), "utf-8")
-    found = Axe().run(open_page(alone, theme=theme)).response["violations"]
+    page = open_page(alone, 358, theme)  # a phone's width, less the page's margins
+    found = Axe().run(page).response["violations"]
     assert [v["id"] for v in found if v["impact"] in ("serious", "critical")] == []
+    assert min(page.evaluate(TEXT_SIZES)) >= 11
+    assert fonts_drawn_with(page) == {"its own"}
 
 
 def test_a_columns_name_stays_text(open_page, tmp_path):

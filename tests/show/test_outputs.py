@@ -105,6 +105,17 @@ def test_close_thresholds_and_tiny_variances_keep_their_digits():
     )
 
 
+@pytest.mark.parametrize(
+    ("threshold", "written"),
+    [(0.8991257, "0.8991"), (-12.345678, "-12.3457"), (1.23456e-5, "0.00001235")],
+)
+def test_a_threshold_is_rounded(threshold, written):
+    X = np.c_[[threshold - 1e-3, threshold + 1e-3]]
+    assert f"x0 ≤ {written}?" in repr(
+        show.tree(DecisionTreeClassifier().fit(X, [0, 1]))
+    )
+
+
 def test_a_false_claim_takes_the_place_of_its_sentence_and_marks_its_title():
     claims = {"it rises": np.False_, "it is large": True}
     assert repr(show.say("So it rises.", claims)).endswith("no longer holds: it rises.")

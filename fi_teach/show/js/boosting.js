@@ -32,7 +32,7 @@ const importances = element("p", { id: "importances", class: "result" });
 main.append(
   dials(...targets, rate, penalty, rounds),
   panels(
-    panel("The fit", picture, key(swatch("ink"), "target, ", swatch("mdi", "━"), "prediction")),
+    panel("The fit", picture, key(swatch("ink"), "target, ", swatch("mdi", "—"), "prediction")),
     panel("Gain, and what it stands for", bars, importances),
   ),
 );

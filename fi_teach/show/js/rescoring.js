@@ -54,7 +54,7 @@ main.append(
   dials(cut, effect),
   actions(button("Best cut", cutAtBest), button("New table", () => drawTables(1)), button("200 tables", () => drawTables(200))),
   panels(panel("Decrease from this cut", now), panel(averageTitle, average)),
-  key(swatch("first", "▄"), "class 0, ", swatch("second", "▀"), "class 1. A real effect makes class 1 rarer in the left half than in the right."),
+  key(swatch("first", "■"), "class 0, ", swatch("second", "■"), "class 1. A real effect makes class 1 rarer in the left half than in the right."),
 );
 
 function strip(title, labels) {
