@@ -23,8 +23,8 @@ WIDTH_INCHES, DPI, SCREEN_PIXELS_PER_INCH, POINTS = 5.2, 200, 108, 12
 FONT, FONTS = "Source Sans 3", Path(__file__).with_name("fonts")
 # At the front, so that no installed font of that name is preferred.
 for cut, weight in ("Regular", 400), ("Semibold", 700):
-    entry = FontEntry(str(FONTS / f"SourceSans3-{cut}.ttf"), name=FONT, weight=weight)
-    fontManager.ttflist.insert(0, entry)
+    face: dict = {"name": FONT, "weight": weight, "size": "scalable"}
+    fontManager.ttflist.insert(0, FontEntry(f"{FONTS}/SourceSans3-{cut}.ttf", **face))
 TITLE: dict = {"x": 0.015, "ha": "left", "size": 13.5, "weight": "bold", "wrap": True}
 #: Matplotlib changes its settings and the warning filters as it works, and puts them
 #: back. Two threads that overlap would each put back what the other had changed.
