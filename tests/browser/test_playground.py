@@ -271,6 +271,33 @@ def test_the_keyboard_sets_the_address_and_the_address_sets_the_page(open_page):
     assert shown[0] == shown[1] and "Your own settings" in shown[0]
 
 
+@pytest.mark.parametrize("link", [".story a", ".bd-toc-nav [href='#the-table']"])
+def test_the_address_and_the_picture_agree_after_back(open_page, link):
+    page = open_playground(open_page, width=1280)
+    picture = page.locator(".fi-playground")
+    page.get_by_role("button", name="Two values").click()
+    expect(page.locator(".story b")).to_have_text("Two values.")
+    before, address = picture.inner_text(), page.evaluate("location.href")
+    page.locator(link).click()
+    page.wait_for_url(lambda url: url != address)
+    if picture.count():
+        page.get_by_role("button", name="Draw a new sample").click()
+        page.get_by_role("button", name="Shallow trees").click()
+        expect(page.locator(".story b")).to_have_text("Shallow trees.")
+    page.go_back()
+    expect(page).to_have_url(address)
+    expect(picture).to_have_text(before, use_inner_text=True)
+
+
+def test_both_noise_bars_are_on_a_phones_first_screen(open_page):
+    page = open_playground(open_page)
+    page.set_viewport_size({"width": 390, "height": 664})
+    tracks = page.locator(".measures p:has-text('noise:') + .track")
+    expect(tracks).to_have_count(2)
+    for track in tracks.all():
+        expect(track).to_be_in_viewport(ratio=1)
+
+
 def test_a_bad_address_gives_the_defaults(open_page):
     usual = open_playground(open_page).locator(".fi-playground").inner_text()
     for query in [

@@ -15,7 +15,7 @@ function set(changes) {
 function readAddress() {
   const asked = new URLSearchParams(location.search);
   const number = Number(asked.get("sample"));
-  if (Number.isInteger(number) && number >= 1 && number <= LAST_SAMPLE) sample = number;
+  sample = Number.isInteger(number) && number >= 1 && number <= LAST_SAMPLE ? number : 1;
   const offered = (name) => SETTINGS[name].options.find((option) => String(option) === asked.get(name));
   set(Object.fromEntries(Object.keys(SETTINGS).map((name) => [name, offered(name)])));
 }
@@ -51,13 +51,13 @@ playground.replaceChildren(
     "div",
     { class: "stack" },
     element("div", { class: "row actions presets", role: "group", "aria-label": "Presets" }, ...presetButtons),
-    story,
     element(
       "div",
       { class: "measures" },
       panel("MDI", key("Share of the total, from the training set"), byMdi),
       panel("Permutation", shuffledIn, byShuffling),
     ),
+    story,
     settingsGrid,
     score,
   ),
@@ -99,3 +99,7 @@ function draw(settings) {
     `${fixed(result.loss)}, and the baseline has ${fixed(result.baselineLoss)}. Lower is better.`;
 }
 readAddress();
+// Back from a heading changes the address, and loads nothing.
+addEventListener("popstate", readAddress);
+// Back from another page may put old values into the sliders, after this script has run.
+addEventListener("pageshow", readAddress);
