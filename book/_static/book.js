@@ -7,6 +7,20 @@ addEventListener("message", ({ source, data }) => {
   }
 });
 
+// A table that is wider than the screen would hide its last columns, so it is stacked.
+function fitTables() {
+  for (const table of document.querySelectorAll(".bd-article :is(table.table, .fi-table table)")) {
+    if (table.tHead?.rows.length !== 1) continue;
+    const labels = [...table.tHead.rows[0].cells].map((cell) => cell.textContent.trim());
+    for (const cell of table.querySelectorAll("td")) cell.dataset.label = labels[cell.cellIndex];
+    table.classList.remove("fi-stacked");
+    table.classList.toggle("fi-stacked", table.offsetWidth > table.parentNode.clientWidth + 1);
+  }
+}
+for (const event of ["load", "resize"]) addEventListener(event, fitTables);
+addEventListener("toggle", fitTables, true);
+document.fonts.addEventListener("loadingdone", fitTables);
+
 // Whatever can scroll sideways must be within reach of a keyboard.
 addEventListener("DOMContentLoaded", () => {
   const wide = "pre, div.math, .fi-table, table.table, .pst-scrollable-table-container, .sig";

@@ -28,3 +28,13 @@ def test_audit_explains_each_parameter_once_and_gives_its_sources(article):
     meanings = [item.text.partition(" – ")[2] for item in items if " – " in item.text]
     assert len(set(meanings)) == len(meanings)
     assert "References" in [rubric.text for rubric in entry.select(".rubric")]
+
+
+def test_the_contents_list_every_function_and_class(open_page, article):
+    entries = article.select("dl.py:is(.function, .class) > dt[id]")
+    page = open_page(SITE / "book" / "api.html", 1280)
+    listed = page.locator(".bd-toc-nav a:visible").evaluate_all(
+        "links => links.map((link) => link.hash.slice(1))"
+    )
+    assert len(entries) > 20
+    assert {entry["id"] for entry in entries} <= set(listed)

@@ -79,7 +79,7 @@ def test_the_dark_theme_prints_light(open_page):
 
 def test_the_phone_menu_opens(open_page):
     page = open_page(SITE / "book/welcome.html")
-    link = page.locator(".bd-sidebar-primary a[href*='01-gini']")
+    link = page.locator(".bd-sidebar-primary a.reference[href*='01-gini']")
     expect(link).not_to_be_in_viewport()
     page.locator(".primary-toggle:visible").tap()
     link.tap()

@@ -13,6 +13,13 @@ from playwright.sync_api import expect
 from fi_teach.show import COLORS
 
 CHAPTERS = [name for name in PAGES if name.removeprefix("notebooks/")[0].isdigit()]
+PHONE_FAULTS = (ROOT / "tests/browser/phone_faults.js").read_text("utf-8")
+TABLE_STYLES = """(tables) => tables.map((table) => {
+  const [head, row, cell] = ["thead th", "tbody tr", "tbody td:first-child, th + td"]
+    .map((part) => getComputedStyle(table.querySelector(part)));
+  return [head.font, head.textAlign, row.borderBottom, row.backgroundColor,
+    cell.fontFamily, cell.fontSize, cell.color, cell.paddingTop].join();
+})"""
 on_dark = runpy.run_path(ROOT / "book/_ext/dark_figures.py")["on_dark"]
 
 
@@ -75,3 +82,51 @@ def test_a_colour_keeps_its_hue_on_dark_paper(name):
     assert dark[0] == pytest.approx(light[0], abs=0.02)
     assert dark[1] > 0.4
     assert dark[2] > 150
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_phone_cuts_nothing_off_and_breaks_no_word(open_page, name):
+    page = open_page(SITE / f"{name}.html", 390)
+    page.locator("article details").evaluate_all("ds => ds.map((d) => d.open = true)")
+    page.evaluate("document.fonts.ready.then(() => new Promise(requestAnimationFrame))")
+    assert page.evaluate(PHONE_FAULTS) == []
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_written_and_computed_tables_have_one_style(open_page, theme):
+    styles = set()
+    for name in ["book/command", "notebooks/12-your-model", "notebooks/13-boosting"]:
+        tables = open_page(SITE / f"{name}.html", 1280, theme).locator("article table")
+        assert tables.count()
+        styles |= set(tables.evaluate_all(TABLE_STYLES))
+    assert len(styles) == 1
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_table_is_of_a_kind_that_the_book_styles(name):
+    html = (SITE / f"{name}.html").read_text("utf-8")
+    article = BeautifulSoup(html, "html.parser").article
+    assert article.select("table:not(.table, .fi-table table)") == []
+
+
+def test_the_glossary_has_a_link_to_the_first_term_of_each_letter():
+    html = (SITE / "book/glossary.html").read_text("utf-8")
+    glossary = BeautifulSoup(html, "html.parser").find(id="glossary")
+    firsts = {}
+    for entry in glossary.select("section"):
+        firsts.setdefault(entry.h2.text[0].upper(), f"#{entry['id']}")
+    index = {a.text: a["href"] for a in glossary.select(":scope > p > a")}
+    assert list(index.items()) == sorted(firsts.items())
+
+
+def test_a_table_is_stacked_only_while_it_is_too_wide(open_page):
+    page = open_page(SITE / "notebooks/13-boosting.html", 390)
+    table = page.locator("article table", has_text="PredictionValuesChange")
+    expect(table.locator("thead")).to_be_hidden()
+    labels = table.locator("tbody tr:first-child td + td").evaluate_all(
+        "cells => cells.map((cell) => getComputedStyle(cell, '::before').content)"
+    )
+    headings = table.locator("th + th").all_text_contents()
+    assert [label.strip('" ') for label in labels] == headings
+    page.set_viewport_size({"width": 1280, "height": 800})
+    expect(table.locator("thead")).to_be_visible()
