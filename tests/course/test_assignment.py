@@ -48,18 +48,20 @@ def splits_in(drawing):
 
 
 def by_hand(drawing, slip=None, rounded=lambda value: value):
-    def gini(a, b):  # the chance that two draws differ
-        return rounded(Fraction(2 * a * b, (a + b) ** 2))
+    def gini(a, b):
+        return 1 - sum(rounded(rounded(Fraction(k, a + b)) ** 2) for k in (a, b))
+
+    def weighted(counts, rows):
+        return rounded(rounded(rows / n_rows) * gini(*counts))
 
     splits, answers = splits_in(drawing), {"mdi_weight": 0, "mdi_length": 0}
     n_rows = sum(map(sum, splits["1"][1:]))
     for node, (feature, left, right) in splits.items():
-        n = sum(left + right)
-        part = Fraction(1, 2) if slip == "plain mean" else Fraction(sum(left), n)
-        before = gini(left[0] + right[0], left[1] + right[1])
-        fall = before - part * gini(*left) - (1 - part) * gini(*right)
-        importance = rounded(fall if slip == "no share" else fall * n / n_rows)
-        answers |= {f"gini_{node}": before, f"importance_{node}": importance}
+        parent, n = np.add(left, right).tolist(), sum(left + right)
+        sizes = (n / 2, n / 2) if slip == "plain mean" else (sum(left), sum(right))
+        importance = weighted(parent, n) - sum(map(weighted, (left, right), sizes))
+        importance *= n_rows / n if slip == "no share" else 1
+        answers |= {f"gini_{node}": gini(*parent), f"importance_{node}": importance}
         answers[f"mdi_{feature}"] += importance
     total = answers["mdi_weight"] + answers["mdi_length"]
     for name in ("mdi_weight", "mdi_length"):
@@ -90,7 +92,7 @@ def investigate(own):
     rise = pd.Series(np.mean(rises, axis=0), X.columns).drop(copies + traits)
     mdi = pd.Series(forest.fit(X, y).feature_importances_, X.columns)
     useful = rise.nlargest(3).index
-    noise = mdi[rise.index.drop(useful)].idxmax()
+    noise = [name for name in rise.index.drop(useful) if mdi[name] > mdi[useful].min()]
     sheet = {}
     (given,) = (c.source for c in own.notebook().cells if "def cv_error" in c.source)
     exec("import pandas as pd\n" + given.rpartition("print")[0], sheet)
@@ -101,8 +103,8 @@ def investigate(own):
         "error_by_row": sheet["cv_error"](X, y),
         "error_by_patient": sheet["cv_error"](X, y, X[traits[1]]),
         "copy_features": copies,
-        "noise_feature": noise,
-        "underrated_feature": [name for name in useful if mdi[name] < mdi[noise]],
+        "useful_features": list(useful),
+        "noise_features": noise,
     }
 
 
@@ -122,7 +124,7 @@ def test_a_hand_out_can_be_solved_from_itself_alone(k):
 def test_a_tree_is_right_in_fractions_or_in_decimals(trees):
     for drawing, key in trees:
         assert right_ones(by_hand(drawing), key) == set(key)
-        working = by_hand(drawing, rounded=lambda value: round(float(value), 4))
+        working = by_hand(drawing, rounded=lambda value: round(float(value), 3))
         decimals = {name: f"{value:.3f}" for name, value in working.items()}
         assert right_ones(decimals, key) == set(key)
 
@@ -173,13 +175,35 @@ def test_a_neighbours_answers_earn_next_to_nothing():
 
 
 def test_position_and_size_say_nothing_of_a_features_role():
-    tables = [table.candidate(np.random.default_rng(k))[0] for k in range(150)]
+    randoms = map(np.random.default_rng, range(150))
+    tables = [table.candidate(each, table.choose_useful(each))[0] for each in randoms]
     for role in tables[0].columns.drop("recovery"):
-        assert len({each.columns.get_loc(role) for each in tables}) == 11
-    measured = [each.loc[:, each.nunique() > 2] for each in tables]
+        assert len({each.columns.get_loc(role) for each in tables}) == 12
+    measured = [each.drop(columns=table.FLAGS) for each in tables]
     for size in (pd.DataFrame.mean, pd.DataFrame.std):
         ranks = pd.DataFrame([size(each).rank() for each in measured]).mean()
         assert ranks.between(4.3, 5.7).all()  # of nine; a standard error is 0.2
+
+
+def test_no_count_of_values_or_of_flags_gives_an_answer():
+    chosen = [table.choose_useful(np.random.default_rng(k)) for k in range(30)]
+    assert {len({*each} & {*table.FLAGS}) for each in chosen} == {1, 2, 3}
+    for role in table.MEASURES:
+        assert {role in each for each in chosen} == {True, False}
+    own = handed_out(0)
+    counts = pd.read_csv(io.StringIO(own.table)).nunique()
+    assert (counts == own.key["n_patients"]).sum() == 3
+
+
+def test_the_noise_loses_its_lead_with_its_cut_points():
+    """The rubric's reason for 3a."""
+    own = handed_out(0)
+    X = pd.read_csv(io.StringIO(own.table)).drop(columns=own.key["leak_feature"])
+    y, noise = X.pop("recovery"), own.key["noise_features"]
+    X[noise] = X[noise] > X[noise].median()
+    forest = RandomForestRegressor(10, random_state=0).fit(X, y)
+    mdi = pd.Series(forest.feature_importances_, X.columns)
+    assert mdi[noise].max() < mdi[own.key["useful_features"]].min()
 
 
 def test_the_notebook_holds_no_answer_and_no_seed():
@@ -219,6 +243,7 @@ def test_another_secret_does_not_replace_tables_that_are_out(tmp_path):
 )
 def test_a_roster_is_read_as_a_spreadsheet_saves_it(tmp_path, delimiter, encoding):
     text = (
+        "Trees, forests; spring\r\n\r\n"
         "First name|Last name| Student ID \r\nZoë|One|007\r\nB|Two|7\r\n||\r\n"
         "C|Three| Ab 12\r\nC|Three|aB12\r\nPoints Possible\r\nD|Four|NA\r\n"
     )
@@ -226,7 +251,14 @@ def test_a_roster_is_read_as_a_spreadsheet_saves_it(tmp_path, delimiter, encodin
     students, notes = roster.read(tmp_path / "r.csv")
     assert [student.id for student in students] == ["007", "7", "Ab 12", "NA"]
     assert students[0].name == "Zoë One"
-    assert "Line 6 repeats" in notes[1] and "Line 7 has no id" in notes[2]
+    assert "Line 8 repeats" in notes[0] and "Line 9 has no id" in notes[1]
+
+
+def test_a_student_with_no_number_is_known_by_username_or_email(tmp_path):
+    text = '"ID number",Username,"Email address"\n#01,#a,a@x\n,b,b@x\n,,c@x\n'
+    (tmp_path / "r.csv").write_text(text)
+    students, _ = roster.read(tmp_path / "r.csv")
+    assert [student.id for student in students] == ["01", "b", "c@x"]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -52,8 +53,7 @@ def filled_in(own):
     cells = own.notebook().cells
     for cell in cells:
         for name, line in zip(NAMES, typed(own), strict=True):
-            cell.source = cell.source.replace(f"{name} = [..., ...]", line)
-            cell.source = cell.source.replace(f"{name} = ...", line)
+            cell.source = re.sub(rf"(?m)^{name} = .*", line, cell.source)
     cells[-1].source = WRITTEN
     return [*cells, "n_patients = X[patient_features[0]].nunique()"]
 
@@ -86,7 +86,9 @@ def marked(own, tmp_path_factory):
     bundle.write(everyone, out / "autograder.zip")
     (out / "written.html").write_text("an earlier run's answers")
     folder = out / "submissions"
-    save(folder / "onezoe_55_901_assignment.ipynb", filled_in(own))
+    for name in ("assignment.ipynb", ".ipynb_checkpoints/old.ipynb"):
+        save(out / "sent" / "007" / name, [] if "old" in name else filled_in(own))
+    shutil.make_archive(folder / "onezoe_55_901_work", "zip", out / "sent")
     save(folder / "Task_copier_attempt_2026-03-01_007.ipynb", filled_in(own))
     # The first cell fails if it can see a key, or the marker's variables.
     looks = f"""import os
@@ -97,7 +99,7 @@ assert "A_PASSWORD" not in os.environ and "key.json" not in os.listdir()"""
     save(folder / "broken" / ".ipynb_checkpoints" / "a-checkpoint.ipynb", [])
     (folder / "garbled.ipynb").write_text('{"cells": [')
     save(folder / "twice" / "a.ipynb", [])
-    save(folder / "twice" / "b.ipynb", [])
+    save(folder / "twice" / "b.ipynb", ["gini_1 = 0.3"])
     (folder / "pdf.pdf").write_text("%PDF")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("A_PASSWORD", "x")

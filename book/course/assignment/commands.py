@@ -15,7 +15,8 @@ BUNDLE = "autograder.zip"
 
 def handouts(roster_file: Path, out: Path) -> None:
     students, notes = roster.read(roster_file)
-    print(*notes, sep="\n")
+    first = students[0].id
+    print(*notes, f"Students: {len(students)}. The first id is {first!r}.", sep="\n")
     stretched = secret.stretched(secret.ask())
     jobs = (delayed(handout.make)(student, stretched) for student in students)
     results = Parallel(n_jobs=-1, return_as="generator")(jobs)
@@ -30,7 +31,7 @@ def handouts(roster_file: Path, out: Path) -> None:
         f"Send each student their own folder, of the {len(made)} in {out / 'handouts'}."
     )
     print(f"Keep {out / BUNDLE} from them: it holds the answers.")
-    if lacking := sum(not s.email and "@" not in s.id for s in students):
+    if lacking := sum("@" not in s.email + s.id + s.login for s in students):
         print(f"Gradescope knows students by email, and the roster lacks {lacking}.")
 
 
@@ -60,6 +61,10 @@ def marks(submissions: Path, out: Path, seconds: float) -> None:
         ]
     reports.write_page(marked, out / "written.html")
     reports.write_marks(marked, out / "marks.csv")
+    # The teacher can often put these right, and must not pass on their zeros unseen.
+    for own, result in marked:
+        if files[own.student] and not result.answers:
+            print(f"{own.student.folder} has no marks: {' '.join(result.notes)!r}")
     noted = sum(bool(result.notes) for _, result in marked)
     print(f"Wrote {out / 'marks.csv'}: {noted} of its {len(marked)} rows have notes.")
     print(f"The written answers are in {out / 'written.html'}.")

@@ -1,7 +1,8 @@
 """Marks one student's submission, in the same way here and on Gradescope."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePath
+from zipfile import ZipFile
 
 import nbformat
 from otter.test_files import GradingResults
@@ -46,14 +47,26 @@ def score(
     return GradingResults(tests)
 
 
+def is_litter(path: PurePath) -> bool:
+    """What Jupyter and operating systems leave behind."""
+    return any(part.startswith((".", "__")) for part in path.parts)
+
+
 def files_in(folder: Path) -> list[Path]:
-    """All but what Jupyter and operating systems leave behind."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(p.startswith((".", "__")) for p in path.relative_to(folder).parts)
-    ]
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return [path for path in files if not is_litter(path.relative_to(folder))]
+
+
+def notebooks_in(path: Path) -> list[bytes]:
+    """A hand-out is a folder, so some students send it back as a zip."""
+    if path.suffix.lower() != ".zip":
+        return [path.read_bytes()] if path.suffix.lower() == ".ipynb" else []
+    with ZipFile(path) as archive:
+        return [
+            archive.read(name)
+            for name in archive.namelist()
+            if name.lower().endswith(".ipynb") and not is_litter(PurePath(name))
+        ]
 
 
 def own_words(cells: list[tuple[str, str]], sheet: str) -> str:
@@ -72,17 +85,17 @@ def own_words(cells: list[tuple[str, str]], sheet: str) -> str:
 def mark(
     files: list[Path], own: Handout, everyone: list[Handout], seconds: float
 ) -> Marked:
-    notebooks = [path for path in files if path.suffix.lower() == ".ipynb"]
     if not files:
         return Marked(notes=["No submission was found."])
-    if len(notebooks) != 1:
-        names = ", ".join(path.name for path in notebooks or files)
-        problem = "more than one notebook" if notebooks else "no notebook"
-        return Marked(notes=[f"Not marked: there is {problem} among {names}."])
     try:
-        notebook = nbformat.reader.reads(notebooks[0].read_text("utf-8-sig"))
+        notebooks = {data for path in files for data in notebooks_in(path)}
+        if len(notebooks) != 1:
+            names = ", ".join(f"{path.parent.name}/{path.name}" for path in files)
+            problem = "more than one notebook" if notebooks else "no notebook"
+            return Marked(notes=[f"Not marked: there is {problem} among {names}."])
+        notebook = nbformat.reader.reads(notebooks.pop().decode("utf-8-sig"))
         cells = [(cell.cell_type, "".join(cell.source)) for cell in notebook.cells]
-    except Exception:  # nbformat raises many kinds, by what is wrong with the file
+    except Exception:  # nbformat and zipfile raise many kinds, by what is wrong
         return Marked(notes=["Not marked: the file cannot be read as a notebook."])
     # Run on this student's table, a neighbour's code could find the right answers.
     text = "\n".join(source for _, source in cells)

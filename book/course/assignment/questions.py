@@ -12,15 +12,15 @@ MARKS = {
     "2b": {"patient_features": 2, "n_patients": 1},
     "2c": {"error_by_row": 1, "error_by_patient": 1},
     "2d": {"copy_features": 2},
-    "2e": {"noise_feature": 2, "underrated_feature": 1},
+    "2e": {"useful_features": 2, "noise_features": 1},
 }
 NAMES = [name for answers in MARKS.values() for name in answers]
 
 
 def tolerance(name: str, right: float) -> float:
-    """Room for rounding in the working, and for a forest on another machine."""
+    """Room for three decimals at every step, and for a forest with another seed."""
     kind = name.partition("_")[0]
-    room = {"gini": 0.001, "importance": 0.001, "mdi": 0.003, "error": 0.03 * right}
+    room = {"gini": 0.002, "importance": 0.003, "mdi": 0.012, "error": 0.05 * right}
     return room.get(kind, 0)
 
 

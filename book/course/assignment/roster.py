@@ -8,7 +8,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-# Headings without their case, spaces and punctuation. The first that is there is used.
+# Of each list of headings, a row uses the first under which it has a value.
 ID = ["id", "studentid", "sid", "idnumber", "studentnumber", "orgdefinedid", "username"]
 EMAIL = ["email", "emailaddress"]
 NAME = ["name", "fullname", "student", "studentname"]
@@ -52,30 +52,41 @@ def decoded(path: Path) -> str:
         return data.decode("cp1252", errors="replace")
 
 
+def as_heading(cell: str) -> str:
+    """Without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", cell.casefold())
+
+
+def find_header(path: Path, lines: list[str]) -> tuple[int, str]:
+    """The line that has a heading for ids, and its delimiter. A title may be above."""
+    for number, line in enumerate(lines):
+        delimiter = max(",;\t", key=line.count)
+        if {*ID, *EMAIL} & set(map(as_heading, line.split(delimiter))):
+            return number, delimiter
+    start = "".join(lines[:1]).strip()
+    raise ValueError(f"{path} needs a column headed 'id'. It starts with {start!r}.")
+
+
 def read(path: Path) -> tuple[list[Student], list[str]]:
     """The students, and notes for the teacher on how the file was read."""
     # Not `read_table`, which would turn the id 007 into a number.
-    text = decoded(path)
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
-    headings = next(rows, [])
-    places = {re.sub(r"[\W_]", "", h.casefold()): k for k, h in enumerate(headings)}
-
-    def place(names: list[str]) -> int | None:
-        return next((places[name] for name in names if name in places), None)
-
-    if (of_id := place(ID + EMAIL)) is None:
-        raise ValueError(f"{path} needs a column headed 'id'. It has {headings}.")
+    lines = io.StringIO(decoded(path), newline=None).readlines()
+    above, delimiter = find_header(path, lines)
+    rows = csv.reader(lines[above:], delimiter=delimiter)
+    headings = [as_heading(cell) for cell in next(rows)]
     students: dict[str, Student] = {}
-    notes = [f"The ids are from the column {headings[of_id]!r}."]
+    notes = []
     for row in rows:
-        cells = {k: cell.strip() for k, cell in enumerate(row)}
+        # Brightspace puts a # before each id.
+        values = (cell.strip().removeprefix("#") for cell in row)
+        cells = dict(zip(headings, values, strict=False))
+        # Row by row, so that a late student with no number changes nobody else's id.
         id_, name, first, last, email, login = (
-            cells.get(place(names), "")
+            next(filter(None, map(cells.get, names)), "")
             for names in (ID + EMAIL, NAME, FIRST, LAST, EMAIL, LOGIN)
         )
         student = Student(id_, name or f"{first} {last}".strip(), email, login)
-        line = f"Line {rows.line_num}"
+        line = f"Line {above + rows.line_num}"
         if not id_:
             if any(cells.values()):
                 notes.append(f"{line} has no id, and gets no hand-out: {row}")
