@@ -4,6 +4,7 @@ A slide holds the phrase and not the result. If the chapter stops saying it, the
 stops.
 """
 
+import ast
 import base64
 import re
 from collections.abc import Iterable
@@ -73,6 +74,13 @@ class Chapter:
             if phrase in code and "<table" in (html := output.data.get("text/html", ""))
         )
         return self._only("table", phrase, tables)
+
+    def rows(self, phrase: str) -> Table:
+        """The list of rows that the code types out, below a line with this phrase."""
+        below = re.escape(phrase) + r".*\n((?: +.*\n)+)"
+        lists = (found for c in self.cells for found in re.findall(below, c.source))
+        rows = ast.literal_eval(f"[{self._only('list', phrase, lists)}]")
+        return tuple(tuple(map(str, row)) for row in rows)
 
     def sentence(self, phrase: str) -> str:
         return self._only("sentence", phrase, (s for s in self.said if phrase in s))

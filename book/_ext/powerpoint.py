@@ -18,8 +18,8 @@ from pptx.util import Inches, Pt
 
 Box = tuple[float, float, float, float]  # left, top, width and height, in inches
 PAGE = 13.333, 7.5
-TITLE, BODY = (0.7, 0.35, 11.9, 1.15), (0.7, 1.6, 11.9, 5.3)
-EXHIBIT, BESIDE = (0.7, 1.6, 7.3, 5.3), (8.3, 1.6, 4.3, 5.3)
+TITLE, BODY = (0.7, 0.25, 11.9, 0.9), (0.7, 1.2, 11.9, 5.7)
+EXHIBIT, BESIDE = (0.7, 1.2, 7.5, 5.7), (8.4, 1.2, 4.4, 5.7)
 FOOTER, NUMBER = (0.7, 6.95, 10, 0.4), (11.6, 6.95, 1, 0.4)
 # Our layouts: the one of python-pptx's template that each is made from, and its boxes.
 LAYOUTS = {
@@ -82,6 +82,7 @@ def style_master(master: Any) -> None:
 def blank_deck() -> Any:
     deck = Presentation()
     deck.slide_width, deck.slide_height = map(Inches, PAGE)
+    del deck.element.sldSz.attrib["type"]  # the template's says 4:3
     style_master(deck.slide_master)
     unused = dict(enumerate(deck.slide_layouts))
     for name, (source, boxes) in LAYOUTS.items():
@@ -101,14 +102,16 @@ def blank_deck() -> Any:
     opening.element.xpath(".//a:lvl1pPr")[0].set("algn", "l")
     for grey in opening.element.xpath(".//a:tint"):
         remove(grey)
-    beside.element.xpath(".//a:lvl1pPr/a:defRPr")[0].set("sz", "2200")
+    beside.element.xpath(".//a:lvl1pPr/a:defRPr")[0].set("sz", "2400")
     return deck
 
 
 def write(frame: Any, paragraphs: list[str]) -> None:
     for number, words in enumerate(paragraphs):
         paragraph = frame.add_paragraph() if number else frame.paragraphs[0]
-        for position, piece in enumerate(words.split("`")):
+        # A line can break after a hyphen, and part a number from its sign.
+        signed = re.sub(r"(?<= )-(?=\d)", "−", words)
+        for position, piece in enumerate(signed.split("`")):
             run = paragraph.add_run()
             run.text = piece
             if position % 2:
@@ -129,8 +132,8 @@ def add_table(page: Any, rows: Table, box: Box) -> None:
     left, top, width, height = box
     columns = list(zip(*rows, strict=True))
     letters = [max(map(len, column)) + 3 for column in columns]
-    wide, tall = min(width, 0.17 * sum(letters)), min(height, 0.55 * len(rows))
-    size = Pt(20 if wide < width else 17)
+    wide, tall = min(width, 0.19 * sum(letters)), min(height, 0.6 * len(rows))
+    size = Pt(24 if wide < width and tall < height else 20)
     frame = left + (width - wide) / 2, top + (height - tall) / 2, wide, tall
     table = page.shapes.add_table(len(rows), len(columns), *map(Inches, frame)).table
     page.shapes[-1].element.xpath(".//a:tableStyleId")[0].text = PLAIN_ROWS

@@ -23,6 +23,8 @@ def slide_from(chapter: Chapter, source: dict[str, Any]) -> Slide:
         exhibit = chapter.figure(source["figure"])
     elif "table" in source:
         exhibit = chapter.table(source["table"])
+    elif "rows" in source:
+        exhibit = (tuple(source["headings"]), *chapter.rows(source["rows"]))
     return Slide(
         title=source.get("ask") or source["title"],
         text=[chapter.filled_in(line) for line in source.get("text", [])],

@@ -5,6 +5,7 @@ import importlib
 import itertools
 import re
 import shutil
+from fractions import Fraction
 
 import nbformat
 import pptx
@@ -57,6 +58,7 @@ def with_change(tmp_path, chapter, old, new):
 def test_the_worked_examples_reach_the_slides(decks):
     assert "24/49 = 0.4898" in " ".join(map(words_on, decks["lesson-1"].slides))
     assert {f"{953 / 2094:.6f}", f"{47 / 48000:.6f}"} <= cells_on(decks["lesson-1"])
+    assert {"[1000, 47]", "[0, 953]", "[1, 0]"} <= cells_on(decks["lesson-1"])
     said = " ".join(map(words_on, decks["lesson-2"].slides))
     assert "Of the 252 labellings, x1 wins 232, ties 20 and loses 0." in said
     assert re.search(r"and place \d of \d\.", said)  # a line of its source ends at "of"
@@ -75,7 +77,8 @@ def test_the_build_stops_if_a_chapter_drops_what_a_slide_quotes(build, tmp_path)
 def test_no_result_is_typed_into_a_slide():
     for _, slides in TOPICS:
         for slide in slides:
-            assert set(slide) <= {"ask", "title", "text", "notes", "figure", "table"}
+            exhibits = {"figure", "table", "rows", "headings"}
+            assert set(slide) <= {"ask", "title", "text", "notes", *exhibits}
             typed = [slide.get("ask") or slide["title"], slide["notes"]]
             typed = " ".join(typed + slide.get("text", []))
             names = r"\{\{.*?\}\}|(?i:chapter|node) \d+|\bx\d|G = 1 −|\(n − 1\)"
@@ -88,6 +91,16 @@ def test_every_topic_is_used_and_ends_in_an_answer():
     for _, slides in TOPICS:
         kinds = "".join("?" if "ask" in slide else "." for slide in slides)
         assert "??" not in kinds + "?"
+
+
+def test_the_tip_for_the_cards_holds_for_every_deal():
+    def mixing(cards):
+        return Fraction(sum(cards) * cards.count(0), len(cards))
+
+    for reds in itertools.combinations(range(10), 5):
+        deal = [int(place in reds) for place in range(10)]
+        best = min(range(1, 10), key=lambda k: mixing(deal[:k]) + mixing(deal[k:]))
+        assert deal[best - 1] != deal[best]
 
 
 def test_a_slide_is_short_has_notes_and_can_be_edited(decks):

@@ -1,14 +1,14 @@
 splits:
   - title: A tree sorts rows into purer buckets
     figure: Two questions sort the digits
-    text: ["It tries every question that it could ask, and keeps the one that leaves the purest buckets."]
-    notes: "Name the parts: node, root, split, child and leaf. {{Every question has the same form}} That value is the cut point."
+    text: ["Each bucket is a node. A question splits it into two children.", "The tree keeps the question that leaves them purest."]
+    notes: "The class of a row, or its label, is here its digit. Point out the root, at the top, and the leaves, which are not split. {{Every question has the same form}} That value is the cut point."
 score-a-split:
   - title: A split is scored by the impurity that it removes
     text:
       - Work out the Gini impurity of each child.
       - Average them, weighting each child by its share of the rows.
-      - Subtract that from the parent's impurity. This is the impurity decrease.
+      - Subtract that from the impurity of their parent, the node that was split. This is the impurity decrease.
     notes: It is also called the split's gain. The next slide has one for the class to work out.
   - ask: What is this split's impurity decrease?
     text: ["The two children have these counts of bananas and apples: {{left_child, right_child}}."]

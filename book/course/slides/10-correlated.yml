@@ -14,4 +14,4 @@ groups:
   - title: Shuffle correlated features as a group
     table: "together = permutation_importance"
     text: ["{{much as `strong` got}}", "Adding up gives too little here. {{Each was measured while}}"]
-    notes: "One shuffle moves both features, so each row gets both values from one other row. The sum of the separate importances is well short of that. {{They add up to}}"
+    notes: "One shuffle moves both features, so each row gets both values from one other row. Compare the two separate importances. {{They add up to}}"

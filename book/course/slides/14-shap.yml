@@ -1,8 +1,8 @@
 orders:
   - title: SHAP shares out one prediction
     table: "def rent(flats)"
-    text: ["The last flat has everything, and costs more than the average one.", "How much of that gap is due to each feature?"]
-    notes: "{{A model sets their daily rent}} {{The bonus makes this hard}}"
+    text: ["A model predicts these rents. The last flat has everything, and costs more than the average one.", "How much of that gap is due to each feature?"]
+    notes: "{{Here are eight flats}} {{A model sets their daily rent}} {{The bonus makes this hard}}"
   - title: Credit a feature with how far it moves our guess
     figure: Learning one feature moves the guess
     text: ["Give every flat the values that we know so far, and average the predictions."]
@@ -21,17 +21,18 @@ orders:
 shap-plots:
   - ask: Why does the model think that this passenger died?
     figure: pushes add up to one prediction
-    text: ["This is a waterfall plot, for an XGBoost model of the Titanic. Read it from the bottom."]
-    notes: "XGBoost grows a booster, a sum of small trees. The scale is log-odds, where zero is an even chance. {{Each arrow is one feature's SHAP value}} Have a student read it aloud."
+    text: ["Read this waterfall plot from the bottom. Each arrow is a SHAP value.", "Left is towards death. The scale is log-odds, where zero is an even chance."]
+    notes: "The model is XGBoost's, a sum of small trees, fitted to the Titanic's passengers with the two noise features. {{Each arrow is one feature's SHAP value}} Have a student read it aloud."
   - title: The arrows describe the model, right or wrong
-    text: ["{{The largest here is}}", "Why the fare? {{training passengers paid just that}}", "{{`random_num` has an arrow too}}"]
+    figure: pushes add up to one prediction
+    text: ["{{The largest here is}} Why the fare? {{training passengers paid just that}}", "{{`random_num` has an arrow too}}"]
     notes: Ask whether a random number can be a reason for someone's death. It can be a reason for a prediction.
   - title: A beeswarm plot shows every row at once
     figure: Being a man pushes
     text: ["A dot's position is its SHAP value. Its colour is the feature's own value."]
     notes: "{{For `sex`, the red dots}} {{For `random_num` the colours}}"
 shap-and-noise:
-  - ask: Does SHAP give the noise any credit on a test set?
+  - ask: On a test set, will SHAP rank the noise last?
     text: ["To rank the features, drop the signs of their SHAP values, and average over the rows.", "We use passengers that the model has never seen."]
     notes: Take a vote. Remind the class what permutation importance gave the noise.
   - title: SHAP credits whatever the model uses

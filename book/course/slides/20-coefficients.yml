@@ -6,17 +6,17 @@ units:
   - title: Change the unit, and the ranking changes
     table: "rescaled, rescaled_line ="
     text: ["{{The two models make the same predictions}}"]
-    notes: "Vote again. {{To compare them is to ask}}"
+    notes: "Vote again. {{One coefficient is a rent for each}} {{To compare them is to ask}}"
   - title: Multiply each coefficient by its feature's spread
     table: "def standardised"
-    text: ["The coefficient times the feature's standard deviation does not depend on the unit."]
-    notes: This is the standardised coefficient. It says how far the prediction moves for a step of ordinary size.
+    text: ["The coefficient times the feature's standard deviation does not depend on the unit.", "This is the standardised coefficient."]
+    notes: It says how far the prediction moves for a step of ordinary size.
 moves:
   - ask: Shuffle the area. How far does each prediction move?
     table: "flats = pd.DataFrame"
     text: ["Give each flat the area of each of the four in turn.", "Then square the sixteen moves, and average them."]
     notes: Draw an empty grid on the board, and give each group one row. A move is the coefficient times the change in area.
-  - title: The mean squared move is the permutation importance
+  - title: Here, the mean squared move is the permutation importance
     table: "moves = line.coef_"
-    text: ["It is also twice the square of the standardised coefficient."]
+    text: ["The line made no error, so each move becomes an error.", "The mean is twice the square of the standardised coefficient."]
     notes: "Have the class check that short cut. {{For least squares this is exact}} {{But training rows reward overfitting}}"
