@@ -4,10 +4,14 @@
 const FIELD_BOOSTS = { title: 3, synonyms: 1.2, linkedAs: 0.7, page: 1, text: 1, names: 20 };
 // Of the best score. Below it, a section shares only a common word with the search.
 const WEAKEST = 0.01;
+// For a section that has a search of several words exactly, such as a pasted message.
+const WORD_FOR_WORD = 2;
 // Each further result from one page counts for this much of the one before.
 const SAME_PAGE = 0.75;
 // Sphinx's stop words lack those that a question is made of.
-const ASKING = "about am an can could did do does from get has have how i its me my s should so use versus vs we what when where which why would you your";
+const ASKING = "about am an any can could did do does each every from get has have how i its me much my s should so some too use versus very vs we what when where which why would you your";
+// Everyday words for one thing. The field's own terms have their synonyms in the glossary.
+const ALIKE = ["drop remove delete", "speed slow fast quick", "add sum", "differ change disagree vary", "copy duplicate identical", "useless unimportant irrelevant"];
 const DIGITS = "zero one two three four five six seven eight nine".split(" ");
 const WORD = /\d+(?:[./]\d+)+|[\p{L}\p{N}]+(?:[_'’-][\p{L}\p{N}]+)*/gu;
 const JOINT = /[_-]|(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{3})(?=[A-Z][a-z])/;
@@ -27,7 +31,8 @@ function sectionSearch(sections) {
   const skipped = new Set([...stopwords, ...ASKING.split(" ")]);
   // The stemmer knows -ize, and not -ise.
   const stem = (word) => stemmer.stemWord(word.replace(/(?<=...[iy])s(?=e[sdr]?$|ing$|ation)/, "z"));
-  const stems = (words) => words.map(plain).filter((word) => word && !skipped.has(word)).map(stem);
+  const alike = new Map(ALIKE.map((words) => words.split(" ").map(stem)).flatMap((group) => group.map((term) => [term, group[0]])));
+  const stems = (words) => words.map(plain).filter((word) => word && !skipped.has(word)).map(stem).map((term) => alike.get(term) ?? term);
   const partsOf = remembered((word) => stems(word.split(JOINT)));
   // `TreeExplainer` and `one-hot` are found whole, and by their parts.
   const termsOf = remembered((word) => [...new Set([...stems([word]), ...partsOf(word)])]);
@@ -89,10 +94,11 @@ function sectionSearch(sections) {
     const query = typed.replace(WORD, respelt);
     const wanted = new Set(terms(query));
     const asked = [...wanted, phrase(query)].join("\n");
+    const isQuoted = ({ title, text }) => query.includes(" ") && plain(`${title} ${text}`).includes(plain(query));
     const hits = index.search(asked, {
       boost: FIELD_BOOSTS,
       boostTerm: (term) => Math.max(...term.split(" ").map(rarity)),
-      boostDocument: (id) => sections[id].weight,
+      boostDocument: remembered((id) => sections[id].weight * (isQuoted(sections[id]) ? WORD_FOR_WORD : 1)),
       fuzzy: (term) => /^[a-z]{5,}$/.test(term) && 1,
       weights: { fuzzy: 0.3 },
     });
