@@ -1,7 +1,8 @@
 """The site's search.
 
 searches.json has searches as people type them, each with the places that would satisfy
-it. Tune on the first half only. A bare page means its opening, and `#*` any section.
+it, model-labelled. Tune on the first half only. A bare page means its opening, and `#*`
+any section.
 """
 
 import json
