@@ -239,7 +239,7 @@ def test_another_secret_does_not_replace_tables_that_are_out(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("delimiter", "encoding"), [(",", "utf-8-sig"), (";", "cp1252"), ("\t", "utf-16")]
+    ("delimiter", "encoding"), [(",", "utf-8-sig"), (";", "utf-8-sig"), ("\t", "utf-8")]
 )
 def test_a_roster_is_read_as_a_spreadsheet_saves_it(tmp_path, delimiter, encoding):
     text = (
@@ -268,13 +268,21 @@ def test_a_student_with_no_number_is_known_by_username_or_email(tmp_path):
         ("name\nA", "headed 'id'"),
         ("id\n", "no students"),
         ("id,name\nx,A\nX,B", "second person"),
-        ("PK\x03\x04", "workbook"),
     ],
 )
 def test_a_bad_roster_is_refused(tmp_path, text, message):
     (tmp_path / "r.csv").write_text(text)
     with pytest.raises(ValueError, match=message):
         roster.read(tmp_path / "r.csv")
+
+
+def test_a_roster_that_is_not_utf_8_is_refused_with_the_cure(tmp_path):
+    pd.DataFrame({"id": ["Zoë"]}).to_excel(tmp_path / "r.xlsx")
+    for encoding in ["cp1252", "utf-16"]:
+        (tmp_path / f"{encoding}.csv").write_text("id\nZoë", encoding)
+    for path in tmp_path.iterdir():
+        with pytest.raises(ValueError, match="Save it as CSV UTF-8"):
+            roster.read(path)
 
 
 def test_every_id_gets_a_safe_folder_of_its_own():

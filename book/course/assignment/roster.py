@@ -2,7 +2,6 @@
 
 import csv
 import hashlib
-import io
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -39,17 +38,11 @@ class Student:
         return f"{hashlib.sha256(id_.encode()).hexdigest()[:8]}-{safe}".rstrip("-")
 
 
-def decoded(path: Path) -> str:
-    """Whichever of its three encodings Excel saved."""
-    data = path.read_bytes()
-    if data.startswith(b"PK\x03\x04"):
-        raise ValueError(f"{path} is a workbook. Save it as a CSV file.")
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-16")
+def lines_of(path: Path) -> list[str]:
     try:
-        return data.decode("utf-8-sig")
+        return path.read_text("utf-8-sig").splitlines(keepends=True)
     except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+        raise ValueError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
 
 
 def as_heading(cell: str) -> str:
@@ -70,7 +63,7 @@ def find_header(path: Path, lines: list[str]) -> tuple[int, str]:
 def read(path: Path) -> tuple[list[Student], list[str]]:
     """The students, and notes for the teacher on how the file was read."""
     # Not `read_table`, which would turn the id 007 into a number.
-    lines = io.StringIO(decoded(path), newline=None).readlines()
+    lines = lines_of(path)
     above, delimiter = find_header(path, lines)
     rows = csv.reader(lines[above:], delimiter=delimiter)
     headings = [as_heading(cell) for cell in next(rows)]

@@ -18,5 +18,5 @@ moves:
     notes: Draw an empty grid on the board, and give each group one row. A move is the coefficient times the change in area.
   - title: Here, the mean squared move is the permutation importance
     table: "moves = line.coef_"
-    text: ["The line made no error, so each move becomes an error.", "The mean is twice the square of the standardised coefficient."]
+    text: ["The line made no error, so each move becomes an error.", "The mean squared move is twice the square of the standardised coefficient."]
     notes: "Have the class check that short cut. {{For least squares this is exact}} {{But training rows reward overfitting}}"
