@@ -3,7 +3,8 @@
 It stores nothing that differs between runs, and derives from each cell's tags and
 output the metadata that the book and JupyterLab need. It also writes an anchor above
 each heading, and respells links for JupyterLab. The pages in book/ get the same when
-named, or when nothing is.
+named, or when nothing is. An interactive figure that has changed gets a new still
+picture, which needs Chromium.
 """
 
 import base64
@@ -17,8 +18,10 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
+from stills import add_stills, stills_in
 
 ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("book/*.md"), *ROOT.glob("book/course/*.md")])
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
@@ -36,12 +39,14 @@ def refresh(path: Path) -> None:
         path.write_text(with_labs_names(text, path.parent), "utf-8")
         return
     notebook = nbformat.read(path, as_version=4)
+    link_up(notebook, path)  # first, since code can say a link too
+    earlier = stills_in(notebook)
     NotebookClient(notebook, kernel_name="python3", record_timing=False).execute()
     notebook.metadata = METADATA
     for cell in notebook.cells:
         if cell.cell_type == "code":
             tidy(cell)
-    link_up(notebook, path)
+    add_stills(notebook, earlier)
     # In one step, since another refresh may be reading this notebook's headings.
     nbformat.write(notebook, draft := path.with_suffix(".tmp"))
     draft.replace(path)
@@ -50,10 +55,11 @@ def refresh(path: Path) -> None:
 def link_up(notebook: NotebookNode, path: Path) -> None:
     used: Counter[str] = Counter()
     for cell in notebook.cells:
+        # With a bare "#name", JupyterLab looks only in the cells that it has drawn.
+        text = cell.source.replace("](#", f"]({path.name}#")
         if cell.cell_type == "markdown":
-            # With a bare "#name", JupyterLab looks only in the cells that it has drawn.
-            text = cell.source.replace("](#", f"]({path.name}#")
-            cell.source = with_labs_names(anchored(text, used), path.parent)
+            text = anchored(text, used)
+        cell.source = with_labs_names(text, path.parent)
 
 
 def slug(heading: str) -> str:
@@ -113,7 +119,7 @@ def tidy(cell: NotebookNode) -> None:
 
 
 if __name__ == "__main__":
-    everything = sorted([*ROOT.glob("book/*.md"), *ROOT.glob("notebooks/*.ipynb")])
+    everything = [*PAGES, *sorted(ROOT.glob("notebooks/*.ipynb"))]
     for path in map(Path, sys.argv[1:] or everything):
         start = time.perf_counter()
         refresh(path)

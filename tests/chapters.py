@@ -2,17 +2,19 @@
 
 import ast
 import base64
+import builtins
 import io
 import json
 import linecache
 import re
 from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import nbformat
 
-from fi_teach.show import Exercise
+from fi_teach.show.exercises import FAILED
 from fi_teach.show.questions import Question
 
 ROOT = Path(__file__).parents[1]
@@ -23,6 +25,24 @@ CONSTANT = re.compile(r"[A-Z_]{2,}")
 def cells_of(chapter):
     [path] = [path for path in PATHS if path.name.startswith(str(chapter))]
     return nbformat.read(path, 4).cells
+
+
+@cache
+def markdown(path):
+    """A page's text, or a notebook's along with what its outputs say."""
+    if path.suffix == ".md":
+        return path.read_text("utf-8")
+    cells = nbformat.read(path, 4).cells
+    said = (o.get("data", {}) for c in cells for o in c.get("outputs", []))
+    typed = [cell.source for cell in cells if cell.cell_type == "markdown"]
+    return "\n\n".join(typed + [data.get("text/markdown", "") for data in said])
+
+
+def links_in(path):
+    """The file and heading of each link into the book that JupyterLab would show."""
+    text = re.sub(r"(?s)<!--.*?-->", "", markdown(path))
+    found = re.findall(r"\]\(([\w./-]+\.(?:md|ipynb)|(?=#))#?([^)]*)\)", text)
+    return [((path.parent / (f or path.name)).resolve(), name) for f, name in found]
 
 
 def tags(cell):
@@ -77,33 +97,32 @@ def _is_definition(node):
 def run(chapter, changes):
     """The text of every output, after each input in ``changes`` is given its code.
 
-    Before each solution, an attempt at the exercise overwrites the chapter's data.
+    Before each solution, a reader's attempt overwrites every name but its inputs.
     """
     cells = [cell for cell in cells_of(chapter) if cell.cell_type == "code"]
     assert set(changes) <= set(inputs_of(cells))
-    kept = {name for target in inputs_of(cells) for name in target.split(", ")}
     names, outputs = {"__name__": "chapter"}, []
     for number, cell in enumerate(cells):
         source = cell.source
         for target, code in changes.items():
             line = rf"(?m)^( *{target} = ).*# Input"
             source = re.sub(line, lambda m, new=code: f"{m[1]}{new}  # Input", source)
-        if tags(cell) & {"check", "solution"}:
-            for name in _data_names(names) - kept:
-                del names[name]
+        if "def solution(" in source:
+            inputs = _parameters(source)
+            names |= dict.fromkeys(_every_name(names) - inputs, "a reader's answer")
         with redirect_stdout(io.StringIO()) as printed:
             value = _last_value(source, f"<{chapter}:{number}>", names)
         outputs += printed.getvalue().splitlines() + [repr(value)] * (value is not None)
+    assert [text for text in outputs if FAILED in text] == []
     return outputs
 
 
-def _data_names(names):
-    return {
-        name
-        for name, value in names.items()
-        if not (callable(value) or name.startswith("_") or hasattr(value, "__spec__"))
-        and not (CONSTANT.fullmatch(name) or isinstance(value, Exercise))
-    }
+def _parameters(source):
+    return set(re.search(r"def solution\((.*)\):", source)[1].split(", "))
+
+
+def _every_name(names):
+    return {name for name in [*names, *vars(builtins)] if not name.startswith("_")}
 
 
 def _last_value(source, file, names):

@@ -7,7 +7,7 @@ from fi_teach._engine.palette import COLORS
 from fi_teach.show.charts import bars, lines, spread
 from fi_teach.show.diagram import tree
 from fi_teach.show.examples import bucket, cuts, node_arithmetic
-from fi_teach.show.exercises import Exercise, answer, solution
+from fi_teach.show.exercises import Exercise, answer, freeze, solution
 from fi_teach.show.explorers import (
     explore_bias,
     explore_bucket,

@@ -1,28 +1,39 @@
 """Answers that stay folded until the reader asks, and checks that reveal none."""
 
 import base64
-import dis
+import builtins
 import inspect
 import json
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from html import escape
 from importlib.resources import files
-from types import CodeType
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from fi_teach.show.questions import REPLIES, Question, question
-from fi_teach.show.text import Claims, Output, say
+from fi_teach.show.text import Claims, Output, alert, say, until_run
 
-END_OF_WORKING = "# In words"
+FROZEN, FAILED = "__chapter__", "The solution could not be worked out"
 
 
 def answer(markdown: str, claims: Claims | None = None) -> Output:
     """Like :func:`say`, for the folded answer to a quick question."""
-    return _folded("Answer", say(markdown, claims).plain)
+    return _folded("Answer", say(markdown, claims).rich["text/markdown"])
+
+
+def freeze(names: dict[str, Any]) -> None:
+    """Keep a chapter's ``globals()`` as they stand, for the solutions that follow.
+
+    Whatever a reader then calls their own values, no solution sees them.
+    """
+    # A reader's `sum` outlives Run All, since no cell of the chapter puts it back.
+    public = {name for name in vars(builtins) if not name.startswith("_")}
+    names[FROZEN] = {name: names[name] for name in names.keys() - public - {FROZEN}}
 
 
 def solution(work: Callable[[], Output]) -> Output:
@@ -31,7 +42,7 @@ def solution(work: Callable[[], Output]) -> Output:
     Its code is shown too, down to the comment ``# In words``. As a function, it cannot
     overwrite the names in the reader's own attempt.
     """
-    return _solution(work, work())
+    return Exercise(work).solution()
 
 
 class Exercise:
@@ -39,27 +50,43 @@ class Exercise:
 
     ``work`` is as for :func:`solution`, but takes ``ask``, and calls it for each thing
     to be checked: ``ask(name, label, right, {hint: slip}, options=..., within=...)``.
-    It runs once, and again only if an input that it reads has changed.
+    Any further parameter names an input. It runs once, here, on those inputs and on the
+    chapter as :func:`freeze` kept it. The form and the check say which inputs they had.
     """
 
-    def __init__(self, work: Callable[[Callable[..., None]], Output]) -> None:
-        self._work = work
-        self._run()
+    def __init__(self, work: Callable[..., Output]) -> None:
+        self.questions = asked = list[Question]()
+        self._work, names = work, work.__globals__
+        self._inputs = self._read_inputs()
+        given = names | {"ask": lambda *a, **k: asked.append(question(*a, **k))}
+        try:
+            # In place, so that the chapter's functions see what the solution sees.
+            with patch.dict(names, names.get(FROZEN, given), clear=True):
+                self._said = work(*map(given.get, inspect.signature(work).parameters))
+        except Exception as error:  # whose traceback would print the solution
+            cure = "Check the inputs, and run the cells above again."
+            self._said = alert(f"{FAILED} ({type(error).__name__}).", cure)
 
     def form(self) -> Output:
         """Boxes to answer in, which need no kernel."""
-        self._follow_inputs()
+        if FAILED in self._said.plain:
+            return self._said
         data = {"questions": list(map(asdict, self.questions)), "replies": REPLIES}
         # Encoded, so that no search of the page or the notebook turns up an answer.
         encoded = base64.b64encode(json.dumps(data).encode()).decode()
         script = (files("fi_teach.show") / "js" / "check.js").read_text("utf-8")
-        html = f'<fi-check data-key="{encoded}"></fi-check><script>{script}</script>'
+        html = until_run("The boxes for your answer appear")
+        html += f'<fi-check data-key="{encoded}"></fi-check><script>{script}</script>'
+        if self._inputs:
+            note = f"For {escape(self._inputs)}. After a change, run this cell again."
+            html = f'<p class="fi-inputs">{note}</p>{html}'
         labels = "".join(f"\n- {asked.label}" for asked in self.questions)
         return Output(f"Check your answer:{labels}", {"text/html": html})
 
     def check(self, *in_order: Any, **by_name: Any) -> Output:
         """Reply to answers given in order, by name, or as one Series, dict or list."""
-        self._follow_inputs()
+        if FAILED in self._said.plain:
+            return self._said
         names = [asked.name for asked in self.questions]
         if len(in_order) == 1 and len(names) > 1:
             [whole] = in_order
@@ -71,35 +98,22 @@ class Exercise:
             call = ", ".join(f"{name}=..." for name in names)
             return Output(f"Give the answers like this: check({call})", {})
         answers = dict(zip(names, in_order, strict=False)) | by_name
-        lines = (_line(asked, answers.get(asked.name, ...)) for asked in self.questions)
+        lines = [_line(asked, answers.get(asked.name, ...)) for asked in self.questions]
+        if self._inputs != self._read_inputs():
+            lines += [f"⚠ For {self._inputs}. For new inputs, rerun the form's cell."]
         return Output("\n".join(lines).replace("`", ""), {})
 
     def solution(self) -> Output:
         """The working and the answer, folded."""
-        self._follow_inputs()
-        return _solution(self._work, self._said)
+        body = inspect.getsource(self._work).partition(":\n")[2]
+        working = textwrap.dedent(body.partition("# In words")[0]).strip()
+        code = f"```python\n{working}\n```\n\n" if working else ""
+        return _folded("Solution", code + self._said.rich["text/markdown"])
 
-    def _run(self) -> None:
-        asked: list[Question] = []
-        self._said = self._work(lambda *a, **k: asked.append(question(*a, **k)))
-        self.questions, self._inputs = asked, self._read_inputs()
-
-    def _follow_inputs(self) -> None:
-        if self._inputs != self._read_inputs():
-            self._run()
-
-    def _read_inputs(self) -> dict[str, str]:
-        chapter = self._work.__globals__
-        values = {name: chapter.get(name) for name in _globals_in(self._work.__code__)}
-        return {name: repr(v) for name, v in values.items() if not callable(v)}
-
-
-def _globals_in(code: CodeType) -> Iterator[str]:
-    for step in dis.get_instructions(code):
-        if step.opname == "LOAD_GLOBAL":
-            yield step.argval
-        elif isinstance(step.argval, CodeType):
-            yield from _globals_in(step.argval)
+    def _read_inputs(self) -> str:
+        _, *inputs = inspect.signature(self._work).parameters or ["ask"]
+        values = {n: np.array(self._work.__globals__.get(n), object) for n in inputs}
+        return ", ".join(f"{name} = {value.tolist()}" for name, value in values.items())
 
 
 def _line(asked: Question, given: Any) -> str:
@@ -107,13 +121,6 @@ def _line(asked: Question, given: Any) -> str:
     if given is ... and asked.options:
         reply += f" In quotes, give one of: {', '.join(asked.options)}."
     return f"{asked.name}: {asked.label}\n    {reply}"
-
-
-def _solution(work: Callable[..., Output], said: Output) -> Output:
-    body = inspect.getsource(work).partition(":\n")[2]
-    working = textwrap.dedent(body.partition(END_OF_WORKING)[0]).strip()
-    code = f"```python\n{working}\n```\n\n" if working else ""
-    return _folded("Solution", code + said.plain)
 
 
 def _folded(label: str, markdown: str) -> Output:

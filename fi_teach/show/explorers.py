@@ -17,15 +17,11 @@ from numpy.typing import ArrayLike
 from fi_teach.nodes import node_importances, node_table
 from fi_teach.show.diagram import heading
 from fi_teach.show.figures import FONTS
-from fi_teach.show.text import Output
+from fi_teach.show.text import Output, until_run
 
 MOST_SPLITS = 15
-# JupyterLab strips both the style and the frame from a notebook that it has not run.
-UNTRUSTED_HINT = (
-    "<style>.fi-hint { display: none }</style>"
-    '<p class="fi-hint"><i>An interactive figure appears here when you run the '
-    "notebook.</i></p>"
-)
+# `make refresh` stores a still picture as the next output, in case this is stripped.
+NO_STILL = "<style>.jp-OutputArea-child:has(.fi-explorer) + * { display: none }</style>"
 
 
 def explore_bucket(bananas: int, apples: int) -> Output:
@@ -127,4 +123,5 @@ def frame(
         f'style="width: 100%; max-width: 704px; height: {tall}; border: 0; '
         f'border-radius: 8px" srcdoc="{escape(page)}"></iframe>'
     )
-    return Output(f"{title}. {prompt}", {"text/html": UNTRUSTED_HINT + iframe})
+    hint = until_run(f"{title}. It comes to life")
+    return Output(f"{title}. {prompt}", {"text/html": NO_STILL + hint + iframe})

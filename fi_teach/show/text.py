@@ -41,13 +41,29 @@ def say(markdown: str, claims: Claims | None = None) -> Output:
     With these inputs, this no longer holds: the impurity is low.
     """
     broken = [words for words, holds in (claims or {}).items() if not holds]
-    text = f"{NO_LONGER} {'; '.join(broken)}." if broken else inspect.cleandoc(markdown)
-    return Output(text, {"text/markdown": text})
+    if broken:
+        return alert(NO_LONGER, f"{'; '.join(broken)}.")
+    return Output(text := inspect.cleandoc(markdown), {"text/markdown": text})
+
+
+def alert(lead: str, rest: str) -> Output:
+    """Set apart by Markdown alone, since an untrusted notebook loses its styles."""
+    return Output(f"{lead} {rest}", {"text/markdown": f"> ⚠️ **{lead}** {rest}"})
+
+
+def until_run(happens: str) -> str:
+    """A line that shows only where the element after it has been stripped out.
+
+    GitHub does that to scripts and frames, and so does JupyterLab until it trusts them.
+    """
+    style = "<style>.fi-hint:has(+ *) { display: none }</style>"
+    how = "when you run the notebook: choose Run, then Run All Cells."
+    return f'{style}<p class="fi-hint"><i>{happens} {how}</i></p>'
 
 
 def claim(title: str, holds: Any) -> str:
     """A figure's title, which says so if its finding has stopped being true."""
-    return title if holds else f"{NO_LONGER} “{title}”"
+    return title if holds else f"⚠ {NO_LONGER} “{title}”"
 
 
 def count(number: int, noun: str) -> str:
@@ -66,12 +82,13 @@ def table(data: pd.DataFrame | pd.Series, digits: Digits = 3) -> Output:
     """A whole table, never truncated. ``digits`` may map each column to its own."""
     cells = formatted(data, digits)
     cells = cells.rename_axis(columns=[None] * cells.columns.nlevels)
-    has_index = cells.index.name or not isinstance(cells.index, pd.RangeIndex)
-    if has_index:
+    if cells.index.name or not isinstance(cells.index, pd.RangeIndex):
         names = [" " if name is None else name for name in cells.index.names]
         cells = cells.reset_index(names=names, allow_duplicates=True)
     html = cells.to_html(index=False, border=0, justify="left")
-    return Output(cells.to_string(index=False), {"text/html": not_maths(html)})
+    # The classes keep MathJax off a column called $x$.
+    html = f'<div class="fi-table tex2jax_ignore mathjax_ignore">{html}</div>'
+    return Output(cells.to_string(index=False), {"text/html": html})
 
 
 def formatted(data: pd.DataFrame | pd.Series, digits: Digits) -> pd.DataFrame:
@@ -89,8 +106,3 @@ def _written(value: Any, places: int) -> str:
     if pd.isna(value):
         return ""
     return f"{value:z.{places}f}" if pd.api.types.is_float(value) else str(value)
-
-
-def not_maths(html: str) -> str:
-    """Wrap HTML so that MathJax leaves a column called ``$x$`` as it is."""
-    return f'<div class="fi-table tex2jax_ignore mathjax_ignore">{html}</div>'

@@ -2,25 +2,13 @@
 
 import re
 from collections import Counter
-from functools import cache
 
-import nbformat
 import pytest
-from chapters import PATHS, ROOT
+from chapters import PATHS, ROOT, links_in, markdown
 from myst_parser.mdit_to_docutils.base import default_slugify
-from refresh import anchored, slug, with_labs_names
+from refresh import PAGES, anchored, slug, with_labs_names
 
-SOURCES = [*PATHS, *sorted(ROOT.glob("book/*.md"))]
-
-
-@cache
-def markdown(path):
-    if path.suffix == ".md":
-        return path.read_text("utf-8")
-    cells = nbformat.read(path, 4).cells
-    said = (o.get("data", {}) for c in cells for o in c.get("outputs", []))
-    typed = [cell.source for cell in cells if cell.cell_type == "markdown"]
-    return "\n".join(typed + [data.get("text/markdown", "") for data in said])
+SOURCES = [*PATHS, *PAGES]
 
 
 def anchors(text):
@@ -29,13 +17,18 @@ def anchors(text):
 
 @pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.stem)
 def test_every_link_to_a_heading_has_its_anchor(path):
-    links = re.findall(r"\]\(((?:[\w./-]+\.(?:md|ipynb))?)#([^)]+)\)", markdown(path))
     missing = [
-        f"{file}#{name}"
-        for file, name in links
-        if slug(name) not in anchors(markdown(path.parent / (file or path.name)))
+        f"{file.name}#{name}"
+        for file, name in links_in(path)
+        if name and slug(name) not in anchors(markdown(file))
     ]
     assert missing == [], "Run `make refresh` on the page that is linked to."
+
+
+@pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
+def test_no_link_in_a_notebook_opens_a_page_of_directives(path):
+    shown = {file: markdown(file) for file, _ in links_in(path)}
+    assert [f.name for f, text in shown.items() if re.search(r"```\{|:::", text)] == []
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,15 @@ from fractions import Fraction
 
 import own_file
 import pytest
-from chapters import PATHS, cells_of, forms_of, questions_in, tags
+from chapters import (
+    PATHS,
+    cells_of,
+    forms_of,
+    inputs_of,
+    is_visible_code,
+    questions_in,
+    tags,
+)
 
 from fi_teach.show.questions import REPLIES
 
@@ -85,7 +93,9 @@ def test_run_all_shows_only_what_is_asked(name):
         [form], [untouched] = check.outputs, room.outputs
         questions = questions_in(form.data["text/html"])
         assert re.fullmatch(
-            r'(?s)<fi-check data-key="[\w+/=]*"></fi-check><script>.*</script>',
+            r'(?s)(<p class="fi-inputs">[^<]*</p>)?<style>[^<]*</style>'
+            r'<p class="fi-hint"><i>The boxes[^<]*</i></p>'
+            r'<fi-check data-key="[\w+/=]*"></fi-check><script>.*</script>',
             form.data["text/html"],
         )
         labels = [f"- {asked.label}" for asked in questions]
@@ -108,6 +118,23 @@ def test_no_answer_is_typed(name):
                     if key and re.search(r"[.?]['\"]$", ast.unparse(key))
                 ]
                 assert [s for s in slips if re.fullmatch(r"[-+*/(). \d]+", s)] == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_exercises_inputs_are_in_sight_above_its_form_which_names_them(name):
+    cells = [cell for cell in cells_of(name) if cell.cell_type == "code"]
+    [frozen] = [i for i, cell in enumerate(cells) if "show.freeze(" in cell.source]
+    assert not any("def solution(" in cell.source for cell in cells[:frozen])
+    assert inputs_of(cell for cell in cells if not is_visible_code(cell)) == []
+    for place, cell in enumerate(cells):
+        if "check" not in tags(cell):
+            continue
+        _, *taken = re.search(r"def solution\((.*)\):", cell.source)[1].split(", ")
+        if just_above := inputs_of([cells[place - 1]]):
+            assert ", ".join(taken) == ", ".join(just_above)
+        assert set(taken) <= set(", ".join(inputs_of(cells[:place])).split(", "))
+        note = cell.outputs[0].data["text/html"].partition("<style>")[0]
+        assert re.findall(r"(\w+) = ", note) == taken
 
 
 def test_chapter_12_names_a_setting_that_has_the_wrong_form():

@@ -16,6 +16,7 @@ import pytest
 from chapters import PATHS, ROOT, cells_of
 from PIL import Image, ImageColor
 from sklearn.tree import DecisionTreeClassifier
+from stills import is_still
 
 from fi_teach import show
 from fi_teach.show.figures import DPI, POINTS
@@ -27,7 +28,7 @@ FIGURES = [
     for path in PATHS
     for place, cell in enumerate(cells_of(path.name))
     for output in cell.get("outputs", [])
-    if "image/png" in output.get("data", {})
+    if "image/png" in output.get("data", {}) and not is_still(output)
 ]
 SHADE = re.compile(
     r"\b(light|dark|pale|bright)(e?r|e?st)?\b(?! theme)|\b(black(?![ -]box)|white)\b"
@@ -145,7 +146,8 @@ def words_of(cell):
 
 
 def is_figure(data):
-    return "image/png" in data or "fi-explorer" in data.get("text/html", "")
+    is_drawn = {"image/png", "text/plain"} <= set(data)  # a still has no text
+    return is_drawn or "fi-explorer" in data.get("text/html", "")
 
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)

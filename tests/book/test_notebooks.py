@@ -9,7 +9,9 @@ import pytest
 import yaml
 from chapters import PATHS, ROOT
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from stills import is_still
 
+from fi_teach.show.exercises import FAILED
 from fi_teach.show.text import NO_LONGER
 
 RESULT = re.compile(
@@ -79,7 +81,7 @@ def output_faults(cell, output):
         yield "error, warning or progress bar stored"
     data = output.get("data", {})
     text = data.get("text/plain", output.get("text", ""))
-    if NO_LONGER in text or re.search(r"(?m)^(np\.)?False", text):
+    if NO_LONGER in text or FAILED in text or re.search(r"(?m)^(np\.)?False", text):
         yield "false claim stored"
     if re.search(r"\.\.\.|\[\d+ rows x \d+ columns\]", text):
         yield "truncated table"
@@ -87,7 +89,7 @@ def output_faults(cell, output):
         "source_hidden"
     ):
         yield "sentence whose input is not folded"
-    if any(kind.startswith("image/") for kind in data):
+    if any(kind.startswith("image/") for kind in data) and not is_still(output):
         alt = cell.metadata.get("mystnb", {}).get("image", {}).get("alt")
         if not alt or not text.startswith(alt):
             yield "figure without alt text"

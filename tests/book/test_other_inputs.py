@@ -115,10 +115,19 @@ def test_a_chapter_follows_its_inputs(chapter, changes, said, unsaid):
     assert [words for words in unsaid if words in text] == []
 
 
+@pytest.mark.parametrize("chapter", ["12", "errata"])
+def test_a_readers_names_change_no_solution_in_the_chapters_not_tried_above(chapter):
+    cells = (c for c in chapters.cells_of(chapter) if "solution" in chapters.tags(c))
+    stored = {cell.outputs[0].data["text/plain"] for cell in cells}
+    assert stored <= set(chapters.run(chapter, {}))
+
+
 def test_every_check_of_words_would_fail_if_the_inputs_were_ignored():
     for chapter, _, said, unsaid in CASES:
         outputs = (o for c in chapters.cells_of(chapter) for o in c.get("outputs", []))
-        stored = "\n".join(o.get("text") or o.data["text/plain"] for o in outputs)
+        stored = "\n".join(
+            o.get("text") or o.data.get("text/plain", "") for o in outputs
+        )
         assert [words for words in said if words in stored] == []
         assert {words for words in unsaid if words not in stored} <= {NO_LONGER}
 

@@ -59,6 +59,19 @@ def test_a_file_as_people_save_it_gives_the_clean_result(run, clean, content, se
     pd.testing.assert_frame_equal(run(content, **settings)["report"].table, clean)
 
 
+@pytest.mark.filterwarnings("error")
+def test_text_that_a_whole_fold_lacks_raises_no_warning(run):
+    """skrub warns of it on pandas 2, and a date is what brings skrub in."""
+    days = (
+        pd.date_range("2020", periods=len(TABLE))
+        .to_series()
+        .sample(frac=1, random_state=0)
+    )
+    rare = ["A1", "B2", *[None] * (len(TABLE) - 2)]
+    report = run(TABLE.assign(cabin=rare, joined=days.to_numpy()))["report"]
+    assert {"cabin", "joined"} <= set(report.table.index)
+
+
 def test_a_workbook_is_read_whatever_its_name(run, clean, tmp_path):
     TABLE.to_excel(tmp_path / "book.xlsx", index=False)
     result = run((tmp_path / "book.xlsx").read_bytes())["report"]

@@ -10,9 +10,22 @@ import time
 
 import pytest
 from built_site import ROOT
+from chapters import PATHS, links_in, markdown
 from playwright.sync_api import expect
+from refresh import PAGES
 
 SLOW = 120_000  # milliseconds
+STILL = ".jp-OutputArea:has(.fi-hint) img"
+# The names by which JupyterLab knows a text's headings, and its other elements.
+NAMES_IN = """async text => {
+  const { rendermime } = jupyterapp.shell.currentWidget.content;
+  const renderer = rendermime.createRenderer("text/markdown");
+  const data = { "text/markdown": text };
+  await renderer.renderModel(rendermime.createModel({ data }));
+  const name = (node) => node.dataset.jupyterId ?? node.id;
+  const names = (selector) => [...renderer.node.querySelectorAll(selector)].map(name);
+  return { ".ipynb": names("h1, h2, h3, h4"), ".md": names("h1, h2, h3, h4, div") };
+}"""
 
 
 @pytest.fixture
@@ -54,7 +67,7 @@ def lab(browser, tmp_path):
 
 def shown(page, locator):
     """JupyterLab draws only the cells in view, so scroll down until this one is."""
-    scroller = page.locator(".jp-Notebook .jp-WindowedPanel-outer")
+    scroller = page.locator(".jp-Notebook .jp-WindowedPanel-outer:visible")
     scroller.evaluate("panel => panel.scrollTo(0, 0)")
     for _ in range(100):
         if locator.is_visible():
@@ -65,11 +78,21 @@ def shown(page, locator):
     return locator
 
 
-def test_an_untrusted_notebook_says_where_its_figure_will_be(lab):
-    hint = lab.get_by_text("An interactive figure appears here")
-    expect(shown(lab, hint)).to_be_visible()
+def test_an_untrusted_notebook_shows_a_still_and_says_how_to_bring_it_to_life(lab):
+    expect(shown(lab, lab.locator(STILL))).not_to_have_js_property("naturalWidth", 0)
+    expect(lab.get_by_text("It comes to life when you run")).to_be_visible()
+    expect(shown(lab, lab.get_by_text("The boxes for your").first)).to_be_visible()
     solution = shown(lab, lab.locator("details", has_text="Solution").first)
     expect(solution.locator("p").first).to_be_hidden()
+
+
+def test_a_trusted_notebook_shows_the_live_figure_alone(lab):
+    lab.evaluate("void jupyterapp.commands.execute('notebook:trust')")
+    lab.locator(".jp-Dialog").get_by_role("button", name="Trust").last.click()
+    figure = shown(lab, lab.locator("iframe.fi-explorer")).content_frame
+    expect(figure.locator("#gini")).to_contain_text("24/49")
+    expect(lab.locator(STILL)).to_have_count(1)
+    expect(lab.locator(f"{STILL}:visible, .fi-hint:visible")).to_have_count(0)
 
 
 def in_front(lab, file):
@@ -108,6 +131,30 @@ def test_links_land_on_their_headings(lab):
     follow(lab, guide, "17-leakage.ipynb#Which-leak-is-it?", "Which leak is it?")
 
 
+def test_every_link_names_a_heading_as_jupyterlab_does(lab):
+    """In a notebook that it has only just opened, it knows no anchor."""
+    links = {
+        (p.name, *link) for p in [*PATHS, *PAGES] for link in links_in(p) if link[1]
+    }
+    files = {file for _, file, _ in links}
+    known = {
+        file: lab.evaluate(NAMES_IN, markdown(file))[file.suffix] for file in files
+    }
+    assert len(links) > 300
+    assert [(s, f.name, name) for s, f, name in links if name not in known[f]] == []
+
+
+def test_a_link_in_an_output_lands_on_its_heading(lab):
+    chapter = "07-causes.ipynb"
+    lab.locator(".jp-DirListing-item", has_text=chapter).dblclick()
+    said = in_front(lab, chapter).locator(".jp-OutputArea a[href*='.ipynb'][href*='#']")
+    address = shown(lab, said.first).get_attribute("href")
+    said.first.click()
+    file, name = re.search(r"([\w-]+\.ipynb).*#(.*)", address).groups()
+    heading = in_front(lab, file).locator(f'[data-jupyter-id="{name}"]')
+    expect(heading).to_be_in_viewport(timeout=SLOW / 4)
+
+
 def test_the_welcome_page_shows_its_figure_and_no_markup(lab):
     follow(lab, "01-gini.ipynb", "welcome.md#run-the-notebooks", "Run the notebooks")
     page = lab.locator(".jp-MarkdownViewer")
@@ -140,4 +187,4 @@ def test_run_all_follows_an_input_and_leaves_the_solutions_folded(lab):
 
     figure = shown(lab, lab.locator("iframe.fi-explorer")).content_frame
     expect(figure.locator("#gini")).to_contain_text("18/100")
-    expect(lab.get_by_text("An interactive figure appears here")).to_be_hidden()
+    expect(lab.locator(f"{STILL}, .fi-hint:visible")).to_have_count(0)

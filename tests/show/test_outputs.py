@@ -120,6 +120,8 @@ def test_a_false_claim_takes_the_place_of_its_sentence_and_marks_its_title():
     claims = {"it rises": np.False_, "it is large": True}
     assert repr(show.say("So it rises.", claims)).endswith("no longer holds: it rises.")
     assert "So it" not in show.answer("So it rises.", claims).rich["text/markdown"]
+    for said in show.say, show.answer:
+        assert "> ⚠️ **With these" in said("So it rises.", claims).rich["text/markdown"]
     assert show.claim("It rises", True) == "It rises"
     assert "no longer holds" in show.claim("It rises", False)
 

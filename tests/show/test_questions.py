@@ -178,8 +178,55 @@ def test_only_the_solution_shows_an_answer_and_it_is_run_once(exercise):
     assert len(exercise.runs) == 1
 
 
-def test_a_check_follows_an_input_that_changed_after_it_was_made(exercise, monkeypatch):
-    monkeypatch.setitem(globals(), "COUNTS", [2, 2])
-    assert repr(exercise.check(0.5, 0.5)).count(REPLIES["right"]) == 2
-    first, _ = questions_in(exercise.form().rich["text/html"])
-    assert (first.right, first.slips, len(exercise.runs)) == (0.5, {}, 2)
+CHAPTER = """
+from fi_teach import show
+
+def total(counts):
+    return sum(counts) * scale
+
+scale = 2
+show.freeze(globals())
+counts = [1, 3]
+"""
+SOLUTION = """
+from fi_teach import show
+
+def solution(ask, counts):
+    secret = total(counts)
+    ask("total", "The total", secret)
+    return show.say("Done.")
+
+exercise = show.Exercise(solution)
+"""
+
+
+def after(*cells):
+    names = {}
+    for cell in cells:
+        exec(cell, names)
+    return names
+
+
+@pytest.mark.parametrize("name", ["total", "scale", "sum", "show", "solution", "ask"])
+def test_a_readers_name_breaks_no_check_before_or_after_run_all(name):
+    attempt = f"{name} = 0.5"
+    for cells in [(CHAPTER, attempt, SOLUTION), (attempt, CHAPTER, SOLUTION)]:
+        assert REPLIES["right"] in repr(after(*cells)["exercise"].check(8))
+    assert after(CHAPTER, "total = 0.5", SOLUTION)["total"] == 0.5
+
+
+def test_the_form_and_the_check_say_which_inputs_they_are_for():
+    stale = after(CHAPTER, SOLUTION, "counts = [5]")["exercise"]
+    assert "For counts = [1, 3]" in stale.form().rich["text/html"]
+    assert REPLIES["right"] in repr(stale.check(8))
+    assert "For counts = [1, 3]" in repr(stale.check(8))
+    fresh = after(CHAPTER, SOLUTION, "counts = [5]", SOLUTION)["exercise"]
+    assert questions_in(fresh.form().rich["text/html"])[0].right == 10
+    assert "For counts" not in repr(fresh.check(10))
+
+
+def test_an_input_that_breaks_the_solution_gets_a_sentence_and_no_traceback():
+    broken = after(CHAPTER, "counts = 0.5", SOLUTION)["exercise"]
+    for said in map(repr, [broken.form(), broken.check(8)]):
+        assert "could not be worked out (TypeError)" in said
+        assert "secret" not in said
