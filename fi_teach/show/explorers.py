@@ -21,7 +21,7 @@ from fi_teach.show.text import Output, until_run
 
 MOST_SPLITS = 15
 # `make refresh` stores a still picture as the next output, in case this is stripped.
-NO_STILL = "<style>.jp-OutputArea-child:has(.fi-explorer) + * { display: none }</style>"
+NO_STILL = "<style>.jp-OutputArea-child:has(.fi-hint+iframe)+* {display: none}</style>"
 
 
 def explore_bucket(bananas: int, apples: int) -> Output:
