@@ -29,7 +29,7 @@ fair-contest:
 luck-by-size:
   - title: A fixed cut's luck pays small and large nodes alike
     text: ["By luck, one fixed cut of n rows gains G / (n − 1) on average, where G is their Gini impurity.", "MDI multiplies that by the node's share of the rows, which grows with n.", "So for equally mixed nodes, the size nearly cancels."]
-    notes: "Each small node earns little, but they add up. {{The search adds more in a large node}} {{And a deep tree has a great many}}"
+    notes: "Each small node earns little, but they add up. {{The search multiplies that luck}} {{And a deep tree has a great many}}"
 lucky-cuts:
   - ask: Neither feature means anything. Which one wins?
     text: ["Ten rows, five of each class, get their labels at random.", "Feature `x1` has ten values, so a tree can cut it in nine places. `x2` has two values, and can only be cut in the middle.", "The tree keeps the cut that removes the most impurity."]
