@@ -4,7 +4,7 @@ import io
 import re
 from fractions import Fraction
 from functools import cache
-from itertools import combinations
+from itertools import combinations, permutations
 from pathlib import PurePath
 
 import nbformat
@@ -17,7 +17,7 @@ from sklearn.model_selection import GroupKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from book.course.assignment import handout, owners, roster, secret, table, tree
-from book.course.assignment.questions import NAMES, is_right
+from book.course.assignment.questions import MARKS, NAMES, is_right
 from book.course.assignment.roster import Student
 
 SECRETS = range(2)  # each table takes seconds to draw
@@ -172,6 +172,24 @@ def test_a_neighbours_answers_earn_next_to_nothing():
     for mine, theirs in combinations(map(handed_out, SECRETS), 2):
         # Two numbers can agree by chance.
         assert len(right_ones({n: theirs.key[n] for n in NAMES}, mine.key)) <= 2
+
+
+@pytest.mark.slow
+def test_over_many_secrets_own_work_earns_everything_and_a_neighbours_little():
+    worth = {name: n for part in MARKS.values() for name, n in part.items()}
+    sheets = [handed_out(k) for k in range(2, 32)]
+    answers = [by_hand(own.sheet) | investigate(own) for own in sheets]
+
+    def marks(author, owner):
+        return sum(map(worth.get, right_ones(answers[author], sheets[owner].key)))
+
+    students = range(len(sheets))
+    copied = [marks(*pair) for pair in permutations(students, 2)]
+    print(
+        f"Copied answers earn {np.mean(copied):.2f} on average, {max(copied)} at most"
+    )
+    assert [marks(k, k) for k in students] == [20] * len(sheets)
+    assert np.mean(copied) < 1
 
 
 def test_position_and_size_say_nothing_of_a_features_role():

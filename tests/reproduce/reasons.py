@@ -1,4 +1,4 @@
-"""The experiments behind the book's reasons that are too slow for `make test`."""
+"""The tests of the book's reasons and its assignment that `make test` leaves out."""
 
 import subprocess
 import sys
@@ -8,7 +8,8 @@ from reporting import check, heading
 
 
 def reasons():
-    heading("The book's reasons: the slow tests of tests/reasons")
+    heading("The slow tests of the book's reasons, and of the assignment")
     command = [sys.executable, "-m", "pytest", "-q", "-n", "2", "-m", "slow"]
-    status = subprocess.run([*command, "tests/reasons"], cwd=chapters.ROOT).returncode
+    command += ["tests/reasons", "tests/course"]
+    status = subprocess.run(command, cwd=chapters.ROOT).returncode
     check("slow reasons: pytest's exit status", status, "zero", status == 0)
