@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import nbformat
 from built_site import ROOT
 
-SLOWEST_CHAPTER = "notebooks/19-which-measure.ipynb"
+SLOW_CHAPTER = "notebooks/19-which-measure.ipynb"
 
 
 def timed(name, command, folder):
@@ -36,7 +36,7 @@ def book():
         in_turn = [".venv/bin/python", "scripts/refresh.py", *clone.glob("*/*.ipynb")]
         timed("the notebooks, one after another", in_turn, clone)
         timed("a build after `make clean`", ["make", "clean", "book"], clone)
-        add_to_first("markdown", "\n\nChanged.", clone / SLOWEST_CHAPTER)
+        add_to_first("markdown", "\n\nChanged.", clone / SLOW_CHAPTER)
         timed("after a change to a chapter's words", make, clone)
-        add_to_first("code", "\n# Changed", clone / SLOWEST_CHAPTER)
-        timed("after a change to the slowest one's code", make, clone)
+        add_to_first("code", "\n# Changed", clone / SLOW_CHAPTER)
+        timed("after a change to a slow chapter's code", make, clone)
