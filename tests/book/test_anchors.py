@@ -25,9 +25,9 @@ def test_every_link_to_a_heading_has_its_anchor(path):
     assert missing == [], "Run `make refresh` on the page that is linked to."
 
 
-@pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
-def test_no_link_in_a_notebook_opens_a_page_of_directives(path):
-    shown = {file: markdown(file) for file, _ in links_in(path)}
+@pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.stem)
+def test_no_link_opens_a_page_of_directives(path):
+    shown = {file: markdown(file) for file, _ in links_in(path) if file != path}
     assert [f.name for f, text in shown.items() if re.search(r"```\{|:::", text)] == []
 
 
