@@ -122,7 +122,7 @@ def parquet_table(path: Path, missing: list[str], notes: list[str]) -> pd.DataFr
             del table[name]
             notes.append(f"Left out {listed([name])}, which holds lists or bytes.")
         elif held in ("time", "timedelta64"):
-            table[name] = pd.to_timedelta(column.astype(str)) / pd.Timedelta("1min")
+            table[name] = pd.to_timedelta(column.astype("string")) / pd.Timedelta("1m")
         elif held in ("decimal", "date"):
             table[name] = column.astype("datetime64[s]" if held == "date" else float)
     codes = pd.to_numeric(missing, errors="coerce")
