@@ -32,7 +32,8 @@ def sheet_cells(path: Path, sheet: Any, skip: int, mark: str, notes: list) -> Ce
             check_size(0, 1, sum(part.file_size for part in archive.infolist()))
             name, xml = _chosen(_sheets(archive), sheet, notes)
             _check_sheet(xml, notes)
-            own = CalamineWorkbook.from_filelike(file).get_sheet_by_name(name)
+            book = CalamineWorkbook.from_filelike(file)
+            own = book.get_sheet_by_name(name, load_merged_cells=True)
             grid = np.array(own.to_python(skip_empty_area=False), object, ndmin=2)
             if b'formatCode="00' in _part(archive, "styles.xml").replace(b'"00.', b""):
                 _restore_zeros(grid, file, name)
