@@ -217,7 +217,7 @@ def test_another_column_decides_what_a_point_means(read):
         ("Sept. 3, 2026;a", {}, "2026-09-03"),
         ("Fri, 3rd April 2026;a", {}, "2026-04-03"),
         ("03APR2026:10:30:00;a", {}, "2026-04-03 10:30"),
-        ("0001-01-01 10:00:00.1234567;a", {}, "0001-01-01 10:00:00.123456"),
+        ("2026-04-03 10:00:00.1234567;a", {}, "2026-04-03 10:00:00.123456"),
         ("03APR2026;a", {}, "2026-04-03"),
         ("2026-04;a", {}, "2026-04-01"),
         ("2026-04-03T01:00+02:00;a", {}, "2026-04-02T23:00Z"),
@@ -228,6 +228,16 @@ def test_another_column_decides_what_a_point_means(read):
 )
 def test_dates(read, cells, options, expected):
     assert read(f"x;y\n{cells}\n", **options)["x"].tolist() == [pd.Timestamp(expected)]
+
+
+def test_the_year_one_is_a_date_wherever_pandas_can_parse_it(read):
+    cell = "0001-01-01 10:00:00.1234567"
+    table = read(f"x;y\n{cell};a\n")
+    if pd.__version__.startswith("2."):
+        assert table["x"].tolist() == [cell]
+        assert "kept the values as text" in " ".join(table.attrs["notes"])
+    else:
+        assert table["x"].tolist() == [pd.Timestamp(cell[:-1])]
 
 
 def test_a_century_or_a_day_that_was_assumed_is_said(read):

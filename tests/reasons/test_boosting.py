@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 from sklearn.ensemble import (
@@ -121,8 +120,11 @@ def test_a_lone_split_can_lead_by_the_means_alone():
 
 
 def test_catboosts_default_is_the_change_in_prediction_out_of_a_hundred():
+    catboost = pytest.importorskip("catboost")
     X, _, y, _ = passengers(0)
-    model = CatBoostClassifier(10, verbose=0, thread_count=1, allow_writing_files=False)
+    model = catboost.CatBoostClassifier(
+        10, verbose=0, thread_count=1, allow_writing_files=False
+    )
     change = model.fit(X, y).get_feature_importance(type="PredictionValuesChange")
     assert np.allclose(model.feature_importances_, change)
     assert change.sum() == pytest.approx(100)

@@ -209,7 +209,7 @@ def test_averaging_real_rows_credits_a_feature_that_the_model_ignores():
 def test_the_boosters_ale_is_too_flat_only_at_the_ends_where_its_leaves_are_wide():
     def slopes(**settings):
         model = LGBMRegressor(n_jobs=1, verbose=-1, **settings)
-        steps = [page.effects_of_a(model, seed).diff()[1:] for seed in range(10)]
+        steps = [page.effects_of_a(model, seed).diff().iloc[1:] for seed in range(10)]
         return np.mean([step["ALE"] / step["the truth"] for step in steps], axis=0)
 
     usual, with_small_leaves = slopes(), slopes(min_child_samples=2)

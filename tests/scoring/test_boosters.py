@@ -282,6 +282,9 @@ def test_a_code_for_missing_beside_categories():
     assert_same_predictions(booster("xgboost", missing=-999).fit(table, y), table, y)
 
 
+@pytest.mark.skipif(
+    lightgbm.__version__.startswith("4.6."), reason="it cannot fit a polars frame"
+)
 def test_large_whole_numbers_in_a_polars_frame():
     table = polars.DataFrame(
         {"a": X["signal"].tolist(), "t": 1_700_000_000 + np.arange(300)}
