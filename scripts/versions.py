@@ -21,7 +21,8 @@ COLAB = [
     "shap==0.52.*",
     "xgboost-cpu==3.4.*",
 ]
-UNIT_TESTS = ["tests", "--ignore=tests/book"]
+# The site and its slides are built only with the pinned versions.
+UNIT_TESTS = ["tests", "--ignore=tests/book", "--ignore=tests/course/test_slides.py"]
 READERS_FILES = ["tests/book/test_own_file.py", "tests/book/test_package.py"]
 
 
@@ -95,7 +96,8 @@ def wheels() -> None:
         "x86_64-apple-darwin": [package, book],
         "aarch64-pc-windows-msvc": [package],
     }.items():
-        for minor in range(11, 16):
+        # python-calamine has no wheel there for Python 3.15.
+        for minor in range(11, 15 if platform == "aarch64-pc-windows-msvc" else 16):
             promised = [each for each in installs if each is not pins or minor <= 14]
             target = [f"--python-platform={platform}", f"--python-version=3.{minor}"]
             for install in promised:
